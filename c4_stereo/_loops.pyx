@@ -1,53 +1,45 @@
-"""The stereo stage's loops. Their callers own the arrays."""
+"""The stereo stage's loops. Their callers own the arrays.
 
-from libc.stdint cimport uint8_t
+A float becomes an index only after a comparison that NaN fails.
+"""
+
+from libc.math cimport INFINITY, M_PI, NAN, acos, copysign, cos, fabs, fabsf, hypot, sqrt
+from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t
+
+include "_depth_loops.pxi"
+include "_floor_loops.pxi"
+include "_obstacle_loops.pxi"
+include "_plan_loops.pxi"
 
 
-def polar_sums(
-    const float[:, ::1] points, const float[::1] depths, float spacing, float eye, float lowest,
-    float slope_step, float range_step, float cap,
-    float[:, ::1] solid, float[:, ::1] tops, float[:, ::1] sunken, float[::1] reach,
+def describe(
+    const uint8_t[:, ::1] colours, const Py_ssize_t[::1] pixels, const float[::1] heights,
+    const int32_t[::1] owners, const float[::1] logs, float lowest, float band_height, int fewest,
+    double[:, :, ::1] sums, double[:, ::1] out,
 ):
-    cdef Py_ssize_t i, ray, ring
-    cdef float forward, height, area, place
-    with nogil:
-        for i in range(points.shape[1]):
-            forward, height = points[0, i], points[2, i]
-            if not (forward > 0.05 and height < eye + 0.05):
-                continue
-            place = points[1, i] / forward / slope_step + solid.shape[0] / 2.0
-            if not 0 <= place < solid.shape[0]:
-                continue
-            ray, area = <Py_ssize_t>place, min(depths[i] * depths[i] * spacing * spacing, cap)
-            reach[ray] = max(reach[ray], forward)
-            # Depth noise lifts and sinks the far floor more than the near.
-            if height < -lowest * (0.6 + 0.1 * forward):
-                # The edge is no further than where this ray passed through the floor's level.
-                place = forward * eye / (eye - height) / range_step
-                if place < solid.shape[1]:
-                    sunken[ray, <Py_ssize_t>place] += area
-            elif height > lowest and forward / range_step < solid.shape[1]:
-                ring = <Py_ssize_t>(forward / range_step)
-                solid[ray, ring] += area
-                tops[ray, ring] = max(tops[ray, ring], height)
-
-
-def colour_sums(
-    const uint8_t[:, ::1] colours, const Py_ssize_t[::1] pixels, const Py_ssize_t[::1] parts,
-    const float[::1] logs, double[:, ::1] out,
-):
-    cdef Py_ssize_t i, part, last = colours.shape[1] - 1
-    cdef float blue, green, red, light
+    cdef Py_ssize_t i, owner, band, last = colours.shape[1] - 1
+    cdef float blue, green, red, light, place
+    cdef double share
+    cdef double *part
     with nogil:
         for i in range(pixels.shape[0]):
-            part = parts[i]
-            if not (0 <= part < out.shape[0] and 0 <= pixels[i] < colours.shape[0]):
+            owner, place = owners[i], (heights[i] - lowest) / band_height
+            if not (0 <= owner < sums.shape[0] and 0 <= place < sums.shape[1]):
+                continue
+            if not 0 <= pixels[i] < colours.shape[0]:
                 continue
             blue, red = logs[colours[pixels[i], 0]], logs[colours[pixels[i], last]]
             green = logs[colours[pixels[i], last // 2]]
-            light = (blue + green + red) / 3
-            out[part, 0] += light
-            out[part, 1] += red - green
-            out[part, 2] += blue - green
-            out[part, 3] += light * light
-            out[part, 4] += 1
+            light, part = (blue + green + red) / 3, &sums[owner, <Py_ssize_t>place, 0]
+            part[0] += light
+            part[1] += red - green
+            part[2] += blue - green
+            part[3] += light * light
+            part[4] += 1
+        for owner in range(sums.shape[0]):
+            for band in range(sums.shape[1]):
+                part = &sums[owner, band, 0]
+                share = 1 / part[4] if part[4] >= fewest else NAN
+                for i in range(3):
+                    out[owner, 4 * band + i] = part[i] * share
+                out[owner, 4 * band + 3] = sqrt(fabs(part[3] - part[0] * part[0] * share) * share)

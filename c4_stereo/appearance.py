@@ -14,11 +14,10 @@ _LOGS = np.log(np.arange(256, dtype=np.float32) + 16)
 
 def describe(image: Array, pixels: Array, heights: Array, owners: Array, statures: Array) -> Array:
     """One row for each of `statures`, from flat `pixels`, their `heights` and whose they are."""
-    bands = np.floor((heights - LOWEST_M) / BAND_M).astype(np.intp)
-    parts = np.where((bands >= 0) & (bands < BANDS), owners * BANDS + bands, -1)
-    sums = np.zeros((len(statures) * BANDS, 5))
+    sums, looks = np.zeros((len(statures), BANDS, 5)), np.empty((len(statures), APPEARANCE))
     colours = np.ascontiguousarray(image).reshape(image.shape[0] * image.shape[1], -1)
-    _loops.colour_sums(colours, pixels, parts, _LOGS, sums)
-    means = sums[:, :4] / np.where(sums[:, 4:] >= MIN_SAMPLES, sums[:, 4:], np.nan)
-    means[:, 3] = np.sqrt(np.abs(means[:, 3] - means[:, 0] ** 2))
-    return np.column_stack([means.reshape(-1, APPEARANCE - 1), statures])
+    heights, owners = np.asarray(heights, np.float32), np.asarray(owners, np.int32)
+    bands = LOWEST_M, BAND_M, MIN_SAMPLES
+    _loops.describe(colours, pixels, heights, owners, _LOGS, *bands, sums, looks)
+    looks[:, -1] = statures
+    return looks

@@ -5,19 +5,29 @@ import math
 import numpy as np
 
 from c4_core.arrays import Array
+from c4_stereo import _loops  # type: ignore[attr-defined]
 from c4_stereo.ground import Ground
 
 SAMPLES = 600
 TRIALS = 120
 FARTHEST_M = 8.0
 MIN_SHARE = 0.04  # of the samples, for a plane to count as seen
-MAX_TILT = math.radians(50)
-HEIGHTS_M = 0.15, 4.0
-UNDER_WEIGHT = 4.0  # one point under a plane outweighs this many on it
 SMOOTHING_S = 0.15
 SWITCH_S, SWITCH_UP_S = 0.5, 10.0  # a higher plane is more likely a table than the floor
 SETTLED_S = 2.0
 SEARCH_EVERY_S = 0.25
+RULES = {
+    "tolerance": 0.02,  # metres from a plane, for a point to be on it
+    "tolerance_per_m": 0.008,
+    "well_under": 0.1,  # metres, beyond twice the tolerance
+    "over_weight": 1.5,
+    "under_weight": 4.0,  # one point under a plane outweighs this many on it
+    "least_level": math.cos(math.radians(50)),
+    "lowest": 0.15,  # of the camera, in metres
+    "highest": 4.0,
+    "least_share": MIN_SHARE,
+    "least_spread": 0.12,  # metres; less is a line, such as where the plane cuts a wall
+}
 
 
 def fit_floor(points: Array, random: np.random.Generator) -> Ground | None:
@@ -27,60 +37,30 @@ def fit_floor(points: Array, random: np.random.Generator) -> Ground | None:
     """
     # Three points spread over the whole view are seldom all on a small floor. The cloud is in
     # row order, so draw the second and third from rows near the first.
-    count = points.shape[1]
-    first = random.integers(count, size=TRIALS)
-    others = np.abs(first + random.integers(-count // 8, count // 8 + 1, (2, TRIALS))) % count
-    a, b, c = points.T[first], points.T[others[0]], points.T[others[1]]
-    normals = np.cross(b - a, c - a)
-    normals /= np.copysign(np.linalg.norm(normals, axis=1) + 1e-9, normals[:, 1])[:, None]
-    heights = (normals * a).sum(axis=1)
-    possible = _possible(normals[:, 1], heights)
-    normals, heights = normals[possible], heights[possible]
-    ranked = np.argsort(-_merit(normals @ points - heights[:, None], points), kind="stable")
-    refined = (refit(Ground(normals[i], float(heights[i])), points, 3) for i in ranked[:4])
+    if not points.size:
+        return None
+    points = np.ascontiguousarray(points, np.float32)
+    planes, merits = np.empty((TRIALS, 4)), np.empty(TRIALS)
+    _loops.try_planes(points, random.random((TRIALS, 3)), RULES, planes, merits)
+    ranked = [i for i in np.argsort(-merits, kind="stable")[:4].tolist() if merits[i] > -math.inf]
+    refined = (refit(Ground(planes[i, :3], planes[i, 3]), points, 3) for i in ranked)
     best = max(filter(None, refined), key=lambda plane: merit(plane, points), default=None)
     return best if best and merit(best, points) >= MIN_SHARE / 2 else None
 
 
 def refit(plane: Ground, points: Array, rounds: int = 1) -> Ground | None:
     """The least-squares plane through the points near `plane`, if they make a level surface."""
-    for _ in range(rounds):
-        near = points[:, np.abs(plane.down @ points - plane.height) < _tolerance(points)]
-        if near.shape[1] < max(MIN_SHARE * points.shape[1], 12):
-            return None
-        centre = near.mean(axis=1)
-        offsets = near - centre[:, None]
-        variances, directions = np.linalg.eigh(offsets @ offsets.T / near.shape[1])
-        if variances[1] < 0.12**2:  # a line, such as where the plane cuts a wall
-            return None
-        down = directions[:, 0].astype(float) * math.copysign(1, directions[1, 0])
-        plane = Ground(down, float(down @ centre))
-    return plane if _possible(plane.down[1], plane.height) else None
+    fitted = np.empty(4)
+    found = _loops.refit(points, plane.down, plane.height, rounds, RULES, fitted)
+    return Ground(fitted[:3], float(fitted[3])) if found else None
 
 
 def merit(plane: Ground, points: Array) -> float:
-    return float(_merit(plane.down @ points - plane.height, points))
-
-
-def _merit(under: Array, points: Array) -> Array:
     """The share of points on a plane, less a penalty for those well under it.
 
     Those just over it count against it too: a plane that only cuts through walls has as many.
     """
-    tolerance = _tolerance(points)
-    on, beneath = np.abs(under) < tolerance, under > 0.1 + 2 * tolerance
-    over = np.abs(under + 2 * tolerance) < tolerance
-    return (
-        on.sum(axis=-1) - 1.5 * over.sum(axis=-1) - UNDER_WEIGHT * beneath.sum(axis=-1)
-    ) / points.shape[1]
-
-
-def _tolerance(points: Array) -> Array:
-    return 0.02 + 0.008 * points[2]
-
-
-def _possible(level: Array | float, height: Array | float) -> Array:
-    return np.greater(level, math.cos(MAX_TILT)) & (height > HEIGHTS_M[0]) & (height < HEIGHTS_M[1])
+    return _loops.merit(points, plane.down, plane.height, RULES)
 
 
 class FloorTracker:
@@ -104,11 +84,11 @@ class FloorTracker:
         if cloud.shape[1] < SAMPLES / 4:
             return self.ground
         # Favour the bottom of the view: in a corridor, little else is floor.
-        drawn = np.sort(self._random.random(SAMPLES)) ** 1.5 * cloud.shape[1]
-        points = cloud.take(drawn.astype(np.intp), axis=1)
-        points = points[:, points[2] < FARTHEST_M]
-        if points.shape[1] < SAMPLES / 4:
+        drawn = np.empty((3, SAMPLES), np.float32)
+        count = _loops.draw_points(cloud, self._random.random(SAMPLES), FARTHEST_M, drawn)
+        if count < SAMPLES / 4:
             return self.ground
+        points = np.ascontiguousarray(drawn[:, :count])
         if self.ground is None:
             self.ground = fit_floor(points, self._random)
             return self.ground
@@ -120,7 +100,7 @@ class FloorTracker:
             down = self.ground.down + share * (seen.down - self.ground.down)
             # Pitch changes as the robot rocks; its height does not.
             height = self.ground.height + share / 2 * (seen.height - self.ground.height)
-            self.ground = Ground(down / np.linalg.norm(down), height)
+            self.ground = Ground(down / math.hypot(*down.tolist()), height)
         standing = merit(self.ground, points)
         if standing > 0.15:
             self._rival = None
@@ -142,5 +122,5 @@ class FloorTracker:
 
 
 def _alike(first: Ground, second: Ground) -> bool:
-    tilt_agrees = first.down @ second.down > math.cos(math.radians(4))
-    return bool(tilt_agrees) and abs(first.height - second.height) < 0.05 + 0.05 * first.height
+    tilt_agrees = math.dist(first.down.tolist(), second.down.tolist()) < math.radians(4)
+    return tilt_agrees and abs(first.height - second.height) < 0.05 + 0.05 * first.height

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from c4_core.arrays import Array
+from c4_stereo import _loops  # type: ignore[attr-defined]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +30,7 @@ class Ground:
     @cached_property
     def axes(self) -> Array:
         """Rows: forward, left and up, in the optical frame."""
-        x, y, z = self.down
+        x, y, z = self.down.tolist()
         level = math.hypot(x, y)
         return np.array(
             [[-z * x / level, -z * y / level, level], [-y / level, x / level, 0], [-x, -y, -z]]
@@ -37,8 +38,9 @@ class Ground:
 
     def from_optical(self, points: Array) -> Array:
         """(3, N) optical points as rows of forward, left and height."""
-        result = self.axes.astype(points.dtype) @ points
-        result[2] += self.height
+        points = np.ascontiguousarray(points, np.float32)
+        result = np.empty_like(points)
+        _loops.turn_and_raise(points, self.axes, self.height, result)
         return result
 
     def to_optical(self, positions: Array, heights: Array | float = 0.0) -> Array:

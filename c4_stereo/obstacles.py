@@ -1,6 +1,5 @@
 """How far the ground is free in each direction, and what ends it."""
 
-import cv2
 import numpy as np
 
 from c4_core.arrays import Array
@@ -15,7 +14,7 @@ RAYS, SLOPE_STEP = 128, 0.025  # in left over forward: 58 degrees to either side
 RINGS, RANGE_STEP_M = 80, 0.05
 SOLID_M2 = 0.001  # 5 cm of a chair leg
 DROP_RINGS, DROP_M2 = 6, 0.0024
-_SLOPES = (np.arange(RAYS) + 0.5 - RAYS / 2) * SLOPE_STEP
+HOLE_RINGS = 60  # far floor is often lost
 
 
 def find_obstacles(
@@ -32,37 +31,22 @@ def find_obstacles(
     _loops.polar_sums(
         points, cloud.points[2], cloud.spacing, ground.height, *shape, solid, tops, sunken, reach
     )
+    steps = SLOPE_STEP, RANGE_STEP_M
     if holes and cloud.holes.size:
-        forward, left, up = ground.axes @ cloud.holes
-        aimed = (up < -1e-3) & (forward > 0)
-        ray = (left[aimed] / forward[aimed] / SLOPE_STEP + RAYS / 2).astype(int)
-        ring = (forward[aimed] * ground.height / -up[aimed] / RANGE_STEP_M).astype(int)
-        near = (ring < 0.75 * RINGS) & (ray >= 0) & (ray < RAYS)  # far floor is often lost
-        sunken[ray[near], ring[near]] = SOLID_M2
+        _loops.sink_holes(
+            cloud.holes, ground.axes, ground.height, *steps, SOLID_M2, sunken, HOLE_RINGS
+        )
+    ends = np.empty((RAYS, 4), np.float32)
+    rules = SOLID_M2, DROP_RINGS, DROP_M2, _floor_ahead(ground, camera)
+    ends = ends[: _loops.end_rays(solid, tops, sunken, reach, *steps, *rules, ends)]
+    columns = {"position": ends[:, :2], "top": ends[:, 2], "floor_from": ends[:, 3]}
+    return rows(OBSTACLE, len(ends), eye=ground.height, **columns)
 
-    seen = np.flatnonzero(reach)
-    # A drop goes on for some way. A thin streak is a stereo mismatch.
-    onward = cv2.boxFilter(sunken, -1, (DROP_RINGS, 1), anchor=(0, 0), normalize=False)
-    matter = (solid + sunken * (onward >= DROP_M2))[seen]
-    matter[:, :-1] += matter[:, 1:] * (matter[:, :-1] > 0)  # a surface can straddle two rings
-    ends = matter >= SOLID_M2
-    ring, ended = ends.argmax(axis=1), ends.any(axis=1)
-    forward = np.where(
-        ended, (ring + 0.5) * RANGE_STEP_M, np.minimum(reach[seen], RINGS * RANGE_STEP_M)
-    )
-    top = np.maximum(tops[seen, ring], tops[seen, np.minimum(ring + 1, RINGS - 1)])
+
+def _floor_ahead(ground: Ground, camera: Camera) -> float:
+    """How far ahead the floor comes into view."""
     # A little under the lowest row that can report a hole, so that floor seen there clears one.
-    lowest_ray = (
-        0,
-        ((1 - 0.7 * MARGIN) * camera.height - camera.matrix[1, 2]) / camera.matrix[1, 1],
-        1,
-    )
-    ahead, _, down = ground.axes @ lowest_ray
-    return rows(
-        OBSTACLE,
-        len(seen),
-        position=np.column_stack([forward, forward * _SLOPES[seen]]),
-        top=np.where(ended, top, np.nan),
-        eye=ground.height,
-        floor_from=max(ahead, 0) * ground.height / max(-down, 1e-3) * np.hypot(1, _SLOPES[seen]),
-    )
+    _, focal, centre = camera.matrix[1].tolist()
+    slope = ((1 - 0.7 * MARGIN) * camera.height - centre) / focal
+    ahead, _, up = (y * slope + z for _, y, z in ground.axes.tolist())
+    return max(ahead, 0) * ground.height / max(-up, 1e-3)

@@ -10,7 +10,7 @@ from c4_core.rows import DETECTION, depth_sigma, rows
 from c4_stereo.appearance import describe
 from c4_stereo.camera import Camera
 from c4_stereo.frame import Frame
-from c4_stereo.hypotheses import TYPICAL_HEIGHT_M
+from c4_stereo.plan import TYPICAL_HEIGHT_M
 
 MIN_OVERLAP = 0.35
 USUAL_FIT, FIT_WEIGHT, SLIVER_DOUBT = 0.68, 4.0, 1.5  # an IoU, and two changes of log odds

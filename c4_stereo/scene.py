@@ -12,7 +12,6 @@ from c4_stereo.frame import Frame
 from c4_stereo.ground import Ground
 from c4_stereo.hypotheses import find_hypotheses
 from c4_stereo.obstacles import find_obstacles
-from c4_stereo.plan import Plan
 
 ASSUMED_GROUND = Ground.below(0.8)  # a camera that has never seen the floor is about level
 
@@ -51,6 +50,5 @@ class SceneFinder:
         obstacles = find_obstacles(cloud, points, reference, frame.camera, holes)
         if ground is None or not cloud.points.size:
             return Scene(ground, None, obstacles)
-        plan = Plan(cloud, points, self.settings.max_range)
-        hypotheses = find_hypotheses(plan, ground, frame, self.settings.min_person_height)
-        return Scene(ground, hypotheses, obstacles)
+        limits = self.settings.max_range, self.settings.min_person_height
+        return Scene(ground, find_hypotheses(cloud, points, ground, frame, *limits), obstacles)
