@@ -37,7 +37,7 @@ def loops(path: str, *flags: str) -> Extension:
     )
 
 
-extensions = [loops(f"{package}/_loops") for package in ("c4_detector", "c4_stereo", "c4_follower")]
+extensions = [loops(path.removesuffix(".pyx")) for path in sorted(glob("c4_*/_loops.pyx"))]
 if platform.machine() == "x86_64":
     extensions.append(loops("c4_detector/_loops_avx2", "-mavx2", "-mfma"))
 
@@ -50,13 +50,13 @@ setup(
     package_dir={"c4_models": "models", "c4_config": "config"},
     package_data={
         "c4_models": ["*.npz", "*.md"],
-        "c4_config": ["*.yaml", "*.xml", "scenarios/*.yaml"],
+        "c4_config": ["*.yaml", "*.xml", "*.rviz", "scenarios/*.yaml"],
     },
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (f"share/{PACKAGE}", ["package.xml"]),
         (f"share/{PACKAGE}/launch", glob("launch/*.launch.py")),
-        (f"share/{PACKAGE}/config", glob("config/*.yaml") + glob("config/*.xml")),
+        (f"share/{PACKAGE}/config", glob("config/[!_]*.*")),
         (f"lib/{PACKAGE}", glob("scripts/c4_*")),
     ],
     ext_modules=cythonize(
@@ -76,7 +76,7 @@ setup(
         "numpy>=1.21",
         "opencv-python-headless>=4.5.4,<5",  # as in every ROS; cv_bridge fails under 5
         "pyyaml",
-        "rosbags>=0.10",
+        "rosbags>=0.11.9",  # with lz4 and backports.zstd, which we use too
         "tqdm",
     ],
     extras_require={
@@ -85,7 +85,16 @@ setup(
         "train": ["scikit-learn", "torch"],
         "onnx": ["onnxruntime"],
         "open3d": ["open3d"],
-        "test": ["cv_bridge", "filterpy", "hypothesis", "onnx", "pytest", "scikit-learn", "scipy"],
+        "test": [
+            "cv_bridge",
+            "filterpy",
+            "hypothesis",
+            "mcap-ros2-support",
+            "onnx",
+            "pytest",
+            "scikit-learn",
+            "scipy",
+        ],
         "benchmarks": ["matplotlib", "motmetrics", "onnxruntime"],
         "lint": ["mypy", "ruff", "types-PyYAML", "types-tqdm"],
     },

@@ -7,13 +7,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from c4_bringup.replay.run import Replay
 from c4_bringup.replay.sources import open_source
 from c4_core.arrays import Array
 from c4_core.boxes import clipped, intersections
 from c4_core.pose import Pose
 from c4_detector import DEFAULT_THRESHOLD, Detector, scoring
 from c4_detector.dataset import load_photos, read_image
-from c4_follower.motion import MotionLog
 from c4_sim.figures import read_cutout
 from c4_sim.hall import outline
 from c4_sim.render import WALL_TILES, Renderer
@@ -76,7 +76,7 @@ def rendered(data: Path, peer: str, clutter: int) -> Labelled:
 def recorded(data: Path) -> Labelled:
     """The real stereo bag. Labelled people under 105 px tall are beyond 8 m."""
     truth = np.loadtxt(data / "bags/eth_bahnhof_stereo.gt.txt", delimiter=",")
-    with open_source(data / "bags/eth_bahnhof_stereo", {}, MotionLog()) as source:
+    with open_source(data / "bags/eth_bahnhof_stereo", {}, Replay({}).senses) as source:
         for number, frame in enumerate(source.frames, 1):
             assert isinstance(frame, Frame)
             labels = truth[truth[:, 0] == number]

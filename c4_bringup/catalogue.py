@@ -1,19 +1,30 @@
 """The settings of the ROS edge, and the list of all that the nodes take."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
-from c4_bringup.messages.frames import CameraSettings
+from c4_bringup.messages.cameras import CameraSettings
 from c4_bringup.pipeline import STAGE_SETTINGS
 from c4_core.settings import Settings, setting
+from c4_follower.controller import ControlSettings
+from c4_follower.tracker import TrackerSettings
+from c4_stereo.scene import SceneSettings
 
 
 @dataclass
 class DriveSettings(Settings):
     autostart: bool = setting(False, "Enable once, at the first frame.")
+    respawned: bool = setting(
+        False, "Start with a brief zero, in case the last run died moving, and ignore `autostart`."
+    )
     cmd_vel_type: str = setting(
         "auto",
         "`auto` takes the type of the topic's subscriber.",
         choices=("auto", "twist", "twist_stamped"),
+    )
+    joy_button: int = setting(
+        -1, "Drive only while this button is held on `joy`; -1 needs none.", "", (-1, 63)
     )
 
 
@@ -25,22 +36,56 @@ class TopicSettings(Settings):
     right_image_topic: str = setting("camera/right/image", "The right image of a pair.")
     right_camera_info_topic: str = setting("camera/right/camera_info", "Its calibration.")
     disparity_topic: str = setting("camera/disparity", "The left camera's disparity.")
+    detections_topic: str = setting(
+        "", "Another detector's boxes, with the image's stamp, in place of `model`."
+    )
     odom_topic: str = setting("odom", "Odometry, if there is any.")
-    joint_states_topic: str = setting("joint_states", "The pan angle.")
-    scan_topic: str = setting("scan", "A laser scan, if there is one.")
+    joint_states_topic: str = setting("joint_states", "The pan angle, with `pan:=true`.")
+    scan_topic: str = setting(
+        "scan", "A laser scan, if there is one. It must not see the robot, and must not cease."
+    )
+    joy_topic: str = setting("joy", "A joystick, with `joy_button`.")
     cmd_vel_topic: str = setting("cmd_vel", "The base's command.")
 
 
 @dataclass
 class LaunchSettings(Settings):
     composed: bool = setting(True, "Run the four nodes in one process.")
+    nodes: str = setting(
+        "",
+        "Run only these here, each in a process: some of `stereo,detector,tracker,follower`.",
+    )
     sim: bool = setting(False, "Follow a simulated person, under the namespace `c4_sim`.")
+    bag: str = setting("", "Play this bag through the nodes, under the namespace `c4_replay`.")
+    profile: str = setting(
+        "host", "`embedded` simulates a 1.2 GHz core.", choices=("host", "embedded")
+    )
+    rviz: bool = setting(False, "Open RViz on the markers and the debug image.")
     namespace: str = setting("", "Of the nodes and their topics.")
     use_sim_time: bool = setting(False, "Stamp commands from `/clock`.")
     params_file: str = setting("", "A ROS parameter file, such as `config/follow.yaml`.")
 
 
-NODE_SETTINGS: tuple[type[Settings], ...] = (CameraSettings, *STAGE_SETTINGS, DriveSettings)
+NODE_SETTINGS: tuple[type[Settings], ...] = (
+    TopicSettings,
+    CameraSettings,
+    *STAGE_SETTINGS,
+    DriveSettings,
+)
 DEFAULT_TOPICS = {
     name.removesuffix("_topic"): each.default for name, each in TopicSettings.declarations().items()
 }
+# What can be set while the nodes run.
+TUNABLE = {"threshold", "stop_margin", "braking"}.union(
+    *(group.declarations() for group in (SceneSettings, TrackerSettings, ControlSettings))
+)
+# With recorded input no robot is at stake, so show what one would do.
+RECORDING_DEFAULTS = {"autostart": True, "drive_blind": True}
+REPLAY_NAMESPACE, SIM_NAMESPACE = "c4_replay", "c4_sim"
+
+
+def topic_names(role: str, given: Mapping[str, Any]) -> list[str]:
+    """Where a role may be published, best first: as the user says, as the preset does, or ours."""
+    name = f"{role}_topic"
+    names = given.get(name) or CameraSettings.pick(given).preset.get(name, DEFAULT_TOPICS[role])
+    return [names] if isinstance(names, str) else list(names)

@@ -1,42 +1,65 @@
 """Node executables as child processes, where there is no `ros2 launch` to run them."""
 
 import ctypes
+import os
 import signal
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from c4_bringup.launching import REFUSED, RESPAWNED, Plan, Process
 from c4_core.errors import InputError
 
 _PR_SET_PDEATHSIG = 1
 
 
+def command_of(process: Process) -> list[str]:
+    return [sys.executable, "-m", "c4_bringup.node_main", process.executable, *process.arguments]
+
+
 class Children:
-    def __init__(self, executables: Sequence[str], ros_arguments: Sequence[str]) -> None:
-        prctl = ctypes.CDLL(None).prctl
-        self._processes = {
-            name: subprocess.Popen(
-                [sys.executable, "-m", "c4_bringup.node_main", name, *ros_arguments],
-                # If we are killed outright, no orphan may go on driving.
-                preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),
-                start_new_session=True,
-            )
-            for name in executables
-        }
+    def __init__(self, planned: Plan) -> None:
+        self._planned = planned.processes
+        self._running = [_start(command_of(each), each.environment) for each in self._planned]
+        if planned.rviz_arguments:
+            self._running.append(_start(["rviz2", *planned.rviz_arguments], {}))
+
+    @property
+    def pids(self) -> list[int]:
+        return [child.pid for child in self._running]
 
     def check(self) -> bool:
-        """Raise if one has ended. Otherwise False, so that it can serve `spin` as `finished`."""
-        for name, process in self._processes.items():
-            if process.poll() is not None:
-                raise InputError(f"{name} ended with status {process.returncode}")
+        """Start again any node that has ended. Returns whether the input has run out."""
+        for index, process in enumerate(self._planned):
+            status = self._running[index].poll()
+            if status is None:
+                continue
+            if process.source and status == 0:
+                return True
+            ending = f"{process.executable} ended with status {status}"
+            if process.source or status == REFUSED:
+                raise InputError(ending)
+            print(f"c4: {ending}: starting it again", file=sys.stderr)
+            self._running[index] = _start([*command_of(process), *RESPAWNED], process.environment)
         return False
 
     def close(self) -> None:
-        for process in self._processes.values():
-            process.terminate()
-        for process in self._processes.values():
+        for child in self._running:
+            child.terminate()
+        for child in self._running:
             try:
-                process.wait(5)
+                child.wait(5)
             except subprocess.TimeoutExpired:
-                process.kill()
-                process.wait()
+                child.kill()
+                child.wait()
+
+
+def _start(command: Sequence[str], environment: Mapping[str, str]) -> subprocess.Popen[bytes]:
+    prctl = ctypes.CDLL(None).prctl
+    return subprocess.Popen(
+        command,
+        env=os.environ | environment,
+        # If we are killed outright, no orphan may go on driving.
+        preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),
+        start_new_session=True,
+    )

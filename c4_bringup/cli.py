@@ -16,7 +16,9 @@ _EXTRA_OF = {
     "torch": "train",
     "matplotlib": "eval",
     "onnxruntime": "onnx",
+    "open3d": "open3d",
 }
+_BAG_LIBRARIES = "rosbags", "lz4", "backports"  # rosdep has no package of these
 
 
 class _Parser(ArgumentParser):
@@ -66,6 +68,14 @@ def _parser() -> ArgumentParser:
     replay.add_argument("input", type=Path, metavar="INPUT")
     replay.add_argument("--out", type=Path, required=True, metavar="DIR")
 
+    doctor = command("doctor", "say what would stop the robot from following", settings=True)
+    doctor.add_argument("bag", nargs="?", type=Path, metavar="BAG", help="else the live graph")
+
+    cloud = command("cloud", "export a frame's points, with floor and people marked", settings=True)
+    cloud.add_argument("input", type=Path, metavar="BAG")
+    cloud.add_argument("--frame", type=int, default=5, metavar="N", help="counted from 1")
+    cloud.add_argument("--out", type=Path, required=True, metavar="FILE", help="a .ply or .pcd")
+
     sim = command("sim", "closed-loop runs in the simulator, without ROS", settings=True)
     sim.add_argument(
         "scenarios", nargs="*", metavar="SCENARIO", help="names or YAML files; else all"
@@ -103,7 +113,7 @@ def _parser() -> ArgumentParser:
         each.add_argument("--model", default="default", help="a shipped model's name, or a file")
     for each in detect, score:
         each.add_argument("--min-height", type=int, default=MIN_HEIGHT, metavar="PX")
-    for each in replay, train:
+    for each in replay, cloud, train:
         each.add_argument("--force", action="store_true", help="replace earlier results")
     return parser
 
@@ -123,6 +133,8 @@ def quieten_libraries() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    for side in "WIDTH", "HEIGHT":  # so that a lying header is refused before memory is taken
+        os.environ.setdefault(f"OPENCV_IO_MAX_IMAGE_{side}", "8192")
     import_module("cv2").setNumThreads(1)
 
 
@@ -136,9 +148,12 @@ def explained(action: Callable[[], int]) -> int:
     except (InputError, OSError) as error:
         cause = str(error)
     except ModuleNotFoundError as error:
-        if error.name not in _EXTRA_OF:
+        if error.name in _BAG_LIBRARIES:
+            cause = "bags need rosbags: pip install rosbags"
+        elif extra := _EXTRA_OF.get(error.name or ""):
+            cause = f"{error.name} is missing: pip install '.[{extra}]' in the checkout"
+        else:
             raise
-        cause = f"{error.name} is missing: pip install '.[{_EXTRA_OF[error.name]}]' in the checkout"
     print(f"c4: {cause}", file=sys.stderr)
     return 1
 

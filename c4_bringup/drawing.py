@@ -55,7 +55,7 @@ def draw_result(frame: Frame, result: Result, base_from_camera: Pose) -> Array:
 
 
 def track_colour(result: Result, track_id: int) -> Colour:
-    return TARGET if result.decision and result.decision.target == track_id else TRACK
+    return TARGET if result.target == track_id else TRACK
 
 
 def _camera_view(frame: Frame, result: Result) -> Array:

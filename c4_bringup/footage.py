@@ -7,6 +7,7 @@ from pathlib import Path
 
 import cv2
 
+from c4_bringup.messages.compression import check_size
 from c4_core.arrays import Array
 from c4_core.errors import InputError
 from c4_detector.dataset import read_image
@@ -18,16 +19,16 @@ def is_picture(path: Path) -> bool:
     return path.suffix.lower() in PICTURE_SUFFIXES
 
 
+def natural_order(path: Path) -> list[int | str]:
+    """A sort key by which frame 10 follows frame 9."""
+    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", path.name)]
+
+
 def pictures_in(folder: Path) -> list[Path]:
-    """In natural order, so that frame 10 follows frame 9."""
-
-    def natural(path: Path) -> list[int | str]:
-        return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", path.name)]
-
     found = [path for path in folder.iterdir() if is_picture(path) and path.name[0] != "."]
     if not found:
         raise InputError(f"{folder} holds no pictures")
-    return sorted(found, key=natural)
+    return sorted(found, key=natural_order)
 
 
 @dataclass
@@ -45,6 +46,9 @@ def open_footage(path: Path) -> Footage:
         paths = pictures_in(path) if path.is_dir() else [path]
         return Footage(map(read_image, paths), len(paths), None)
     video = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
+    if video.isOpened():
+        sides = (int(video.get(n)) for n in (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT))
+        check_size(*(side or 1 for side in sides))
     readable, first = video.read()
     # FFmpeg would play a text file as a terminal animation.
     if not readable or path.suffix.lower() == ".txt":

@@ -9,11 +9,13 @@ from c4_bringup.dds import large_frames
 
 def main(name: str, ros_arguments: list[str]) -> int:
     def run() -> int:
-        from c4_bringup.nodes.runner import EXECUTABLES, spin
+        from c4_bringup.nodes import runner
 
-        if name == "c4_sim":
+        if name in runner.SOURCES:
             os.environ.update(large_frames())
-        spin(EXECUTABLES[name], ros_arguments)
+            runner.spin(runner.SOURCES[name], ros_arguments)
+        else:
+            runner.run_stages(name, ros_arguments)
         return 0
 
     return explained(run)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from c4_bringup.attention import Attention
 from c4_core.arrays import Array
+from c4_core.boxes import clipped
 from c4_core.settings import Settings, setting
 from c4_detector import MIN_HEIGHT, Detector
 from c4_detector.detector import HEIGHT_LIMITS
@@ -18,6 +19,9 @@ class DetectorSettings(Settings):
     threshold: float = setting(
         0.2, "The least score passed on. A weak one only keeps a track.", "", (0, 1)
     )
+    person_classes: str = setting(
+        "person,0", "The `class_id`s that mean a person on `detections_topic`."
+    )
 
 
 class PeopleFinder:
@@ -26,11 +30,16 @@ class PeopleFinder:
         self._detector = Detector.load(settings.model, min_height=settings.min_height)
         self._attention = Attention()
 
-    def find(self, frame: Frame, hypotheses: Array | None) -> Array:
-        """The frame's `DETECTION` rows."""
+    def find(self, frame: Frame, hypotheses: Array | None, given: Array | None = None) -> Array:
+        """The frame's `DETECTION` rows. Another detector's (N, 5) boxes may be `given`."""
         boxes = None if hypotheses is None else hypotheses["box"]
         where = self._attention.plan(frame.stamp, frame.camera.width, boxes)
-        people = self._detector.detect(frame.image, self.settings.threshold, *where)
+        if given is None:
+            people = self._detector.detect(frame.image, self.settings.threshold, *where)
+        else:
+            people = clipped(given, frame.camera.width, frame.camera.height)
+            people = people[(people[:, 2:4] >= 2).all(axis=1)]
+            people = people[people[:, 4] >= self.settings.threshold]
         if hypotheses is None:
             found = range_from_box(people, frame)
         else:

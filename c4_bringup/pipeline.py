@@ -38,6 +38,15 @@ class Result:
     motion: Motion = field(default_factory=Motion)
     tracks: Array = field(default_factory=lambda: rows(TRACK))
     decision: Decision | None = None
+    frame_id: str = ""  # the camera's
+    foreign: Any = None  # another detector's message, which then stands in for ours
+
+    def __post_init__(self) -> None:
+        self.frame_id = self.frame.frame_id if self.frame else self.frame_id
+
+    @property
+    def target(self) -> int | None:
+        return self.decision.target if self.decision else None
 
     @property
     def stamp(self) -> float:

@@ -80,12 +80,12 @@ class Settings:
         return cls(**{name: values[name] for name in cls.declarations() if name in values})
 
 
-def refuse_unknown(given: Iterable[str], known: list[str]) -> None:
+def refuse_unknown(given: Iterable[str], known: list[str], kind: str = "setting") -> None:
     for name in given:
         if name not in known:
             nearest = get_close_matches(str(name), known, n=1)
             hint = f"; did you mean {nearest[0]}?" if nearest else ""
-            raise InputError(f"unknown setting {name}{hint}")
+            raise InputError(f"unknown {kind} {name}{hint}")
 
 
 def check_values(values: Mapping[str, Any], groups: Iterable[type[Settings]]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from c4_core.pose import Pose, wrapped
 KEPT_S = 3.0
 FASTEST = 4.0  # m/s and rad/s
 MAX_GAP_S = 0.3  # a reading further than this from the frame says nothing about it
+MAX_LAG_S = 1.0  # a frame that seems older than this was stamped by another clock
 
 
 @dataclass
@@ -31,6 +32,7 @@ class _History:
 
     def __init__(self) -> None:
         self._readings: deque[tuple[float, ...]] = deque(maxlen=4096)
+        self._newest = math.nan, math.nan  # its stamp, and that of the first frame after it came
 
     def add(self, stamp: float, *values: float) -> None:
         if not all(map(math.isfinite, (stamp, *values))):
@@ -42,6 +44,19 @@ class _History:
         self._readings.append((stamp, *values))
         while self._readings[0][0] < stamp - KEPT_S:
             self._readings.popleft()
+
+    def for_frame(self, stamp: float) -> list[float] | None:
+        """If the camera keeps another clock, the newest reading, for as long as new ones come."""
+        if not self._readings:
+            return None
+        newest, *values = self._readings[-1]
+        if newest != self._newest[0]:
+            self._newest = newest, stamp
+        lag = newest - self._newest[1]
+        if -MAX_GAP_S <= lag <= MAX_LAG_S:
+            return self.at(stamp)
+        fresh = abs(stamp - self._newest[1]) <= MAX_GAP_S
+        return values if fresh else None
 
     def at(self, stamp: float) -> list[float] | None:
         if not self._readings:
@@ -70,8 +85,14 @@ class MotionLog:
     def add_pan(self, stamp: float, angle: float) -> None:
         self._pan.add(stamp, angle)
 
+    def pan_then(self, stamp: float) -> float | None:
+        """At a stamp of the robot's own clock."""
+        pan = self._pan.at(stamp)
+        return pan[0] if pan else None
+
     def at(self, stamp: float) -> Motion:
-        pose, pan = self._odometry.at(stamp), self._pan.at(stamp)
+        """At a frame's stamp."""
+        pose, pan = self._odometry.for_frame(stamp), self._pan.for_frame(stamp)
         return Motion(Pose(*pose) if pose else None, pan[0] if pan else None, self.odom_frame)
 
 

@@ -19,6 +19,7 @@ class MountSettings(Settings):
     scan_x: float = setting(0.0, "The laser scanner's distance ahead of the origin.", "m", (-2, 2))
     scan_y: float = setting(0.0, "Its distance to the left.", "m", (-2, 2))
     scan_yaw: float = setting(0.0, "How far its zero angle faces left.", "rad", (-3.2, 3.2))
+    scan_upside_down: bool = setting(False, "Its angles then run clockwise.")
 
     @property
     def base_from_scan(self) -> Pose:

@@ -11,7 +11,8 @@ import numpy as np
 from c4_core.arrays import Array
 from c4_core.errors import InputError
 
-_COEFFICIENTS = {"plumb_bob": 5, "rational_polynomial": 8, "equidistant": 4}
+# The most that each model takes. The first two are OpenCV's one series, cut at different lengths.
+_COEFFICIENTS = {"plumb_bob": 14, "rational_polynomial": 14, "equidistant": 4, "fisheye": 4}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +41,7 @@ class Camera:
     @classmethod
     def from_info(cls, info: Any, rectified: bool) -> "Camera":
         """Read a `CameraInfo` for its raw images, or for images that are already `rectified`."""
-        k, d, r, p = (
-            np.array(getattr(info, name if hasattr(info, name) else name.upper()), float)
-            for name in "kdrp"  # ROS 1 spells them in capitals
-        )
+        k, d, r, p = (np.array(each, float) for each in (info.k, info.d, info.r, info.p))
         k, r, p = k.reshape(3, 3), r.reshape(3, 3), p.reshape(3, 4)
         has_k, has_p = (min(each[0, 0], each[1, 1]) > 0 for each in (k, p))
         if not (has_k or has_p) or not all(np.isfinite(each).all() for each in (k, d, r, p)):
@@ -59,7 +57,7 @@ class Camera:
         model = info.distortion_model if d.any() else "plumb_bob"
         if model not in _COEFFICIENTS or d[_COEFFICIENTS[model] :].any():
             raise InputError(f"cannot use distortion model {model!r} with {len(d)} coefficients")
-        d = np.r_[d, np.zeros(8)][: _COEFFICIENTS[model]]
+        d = np.r_[d, np.zeros(14)][: _COEFFICIENTS[model]]
 
         roi, across, down = info.roi, info.binning_x or 1, info.binning_y or 1
         binned_from_full = np.array(
@@ -70,7 +68,9 @@ class Camera:
             ]
         )
         width, height = (roi.width or info.width) // across, (roi.height or info.height) // down
-        fisheye = model == "equidistant"
+        if not (width > 0 and height > 0):
+            raise InputError(f"CameraInfo describes a {width}x{height} image: calibrate the camera")
+        fisheye = model in ("equidistant", "fisheye")
         return cls(width, height, binned_from_full @ k, d, r, binned_from_full @ p, fisheye)
 
     def resized(self, width: int, height: int) -> "Camera":

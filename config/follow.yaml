@@ -8,5 +8,4 @@
     max_acceleration: 1.0
     max_turn_rate: 1.5
     robot_radius: 0.25
-    camera_x: 0.0
     pan: false

@@ -1,5 +1,6 @@
 import os
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -7,10 +8,10 @@ from hypothesis import HealthCheck, settings
 
 from c4_bringup.cli import quieten_libraries
 from c4_bringup.dds import large_frames, private_dds
-from c4_detector import kernels
 
 os.environ.update(private_dds() | large_frames())
-quieten_libraries()
+quieten_libraries()  # before anything loads OpenCV
+kernels = import_module("c4_detector.kernels")
 settings.register_profile(
     "quick",
     derandomize=True,
@@ -22,7 +23,7 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
-C4 = str(Path(sys.executable).with_name("c4"))
+C4 = sys.executable, "-m", "c4_bringup"
 ROOT = Path(__file__).parent.parent
 
 
@@ -35,6 +36,20 @@ def data():
             f"no data at {path}: set C4_DATA"
         )
     return path
+
+
+@pytest.fixture
+def start():
+    """Starts a simulated robot, and `c4 follow` with the given words."""
+    import rclpy
+    from robot import Robot
+
+    robots = []
+    rclpy.init(args=[])
+    yield lambda *words, **options: robots.append(Robot(*words, **options)) or robots[-1]
+    for robot in robots:
+        robot.close()
+    rclpy.shutdown()
 
 
 @pytest.fixture(params=list(kernels.instruction_sets()))

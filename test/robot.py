@@ -8,29 +8,42 @@ import rclpy
 from conftest import C4
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Twist
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import String
 from std_srvs.srv import SetBool
 
-from c4_bringup.nodes.base import LATCHED
+from c4_bringup.catalogue import DEFAULT_TOPICS
 from c4_bringup.nodes.sim import SimNode
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 class Robot(SimNode):
-    def __init__(self, world, *words):
+    def __init__(self, world, *words, edit=dict, qos=None, names=None):
+        """`edit` changes each moment's messages, and `qos` and `names` the topics of some roles."""
         super().__init__(world)
+        for role in {*(qos or ()), *(names or ())}:
+            kind = self.outputs[role].msg_type
+            self.destroy_publisher(self.outputs[role])
+            name = (names or {}).get(role, DEFAULT_TOPICS[role])
+            self.outputs[role] = self.create_publisher(kind, name, (qos or {}).get(role, 5))
+        self.edit, self.figures = edit, {}
         self.camera_on, self.last_frame = True, None
         self.commands, self.states, self.distances, self.reports = [], [], [], set()
         self.create_subscription(Twist, "cmd_vel", self._log_command, 100)
         self.create_subscription(String, "c4/state", lambda m: self.states.append(m.data), LATCHED)
         self.create_subscription(DiagnosticArray, "/diagnostics", self._log_reports, 50)
         self._enable = self.create_client(SetBool, "c4/enable")
-        self.process = subprocess.Popen([C4, "follow", *words])
+        self.process = subprocess.Popen([*C4, "follow", *words])
 
     def shoot(self):
         if self.camera_on:
             super().shoot()
             self.last_frame = time.monotonic()
             self.distances.append((self.walked_s, self.world.distance))
+
+    def sense(self):
+        return self.edit(super().sense())
 
     @property
     def state(self):
@@ -62,6 +75,11 @@ class Robot(SimNode):
     def enable(self, on):
         return self.call(self._enable, SetBool.Request(data=on))
 
+    def doctor(self, *words):
+        with subprocess.Popen([*C4, "doctor", *words], stdout=subprocess.PIPE, text=True) as doctor:
+            self.until(lambda: doctor.poll() is not None)
+            return doctor.returncode, doctor.stdout.read()
+
     def close(self):
         self.process.send_signal(signal.SIGINT)
         try:
@@ -75,3 +93,5 @@ class Robot(SimNode):
 
     def _log_reports(self, message):
         self.reports.update(status.message for status in message.status)
+        for status in message.status:
+            self.figures[status.name] = {each.key: each.value for each in status.values}

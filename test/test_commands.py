@@ -4,14 +4,15 @@ import subprocess
 import cv2
 import numpy as np
 import pytest
+from bagging import replay
 from conftest import C4
 from rosbags.highlevel import AnyReader
 from scenes import rig, standing, true_box
 
 from c4_bringup.cli import main
+from c4_bringup.replay.run import Replay
 from c4_bringup.replay.sources import open_source
 from c4_core.boxes import overlaps
-from c4_follower.motion import MotionLog
 from c4_stereo.scene import SceneFinder, SceneSettings
 
 
@@ -21,11 +22,6 @@ def frames(tmp_path_factory):
     for number in range(12):
         cv2.imwrite(str(folder / f"{number}.jpg"), rig().frame(standing((3.5, number / 25))).image)
     return folder
-
-
-def replay(source, out, *words):
-    assert main(["replay", str(source), "--out", str(out), *words]) == 0
-    return [json.loads(line) for line in (out / "frames.jsonl").read_text().splitlines()]
 
 
 def test_detect_writes_boxes_and_never_draws_over_its_input(frames, tmp_path):
@@ -91,7 +87,7 @@ def test_a_bag_with_no_camera_or_several_lists_its_topics(data, tmp_path, capsys
 
 def test_real_pavement_is_not_taken_for_a_drop(data):
     finder = SceneFinder(SceneSettings())
-    with open_source(data / "bags/eth_bahnhof_stereo", {}, MotionLog()) as source:
+    with open_source(data / "bags/eth_bahnhof_stereo", {}, Replay({}).senses) as source:
         each = [finder.find(frame).obstacles for frame in source.frames]
     ahead = [((rays["top"] == 0) & (np.abs(rays["position"][:, 1]) < 0.5)).any() for rays in each]
     assert not np.logical_and(ahead[1:], ahead[:-1]).any()  # the map keeps what two frames show
@@ -129,7 +125,7 @@ def test_bad_input_gets_one_line_and_a_failure(words, cause, tmp_path, monkeypat
     for name in [f"junk.{kind}" for kind in ("jpg", "mp4", "mcap", "db3", "bag", "yaml")]:
         (tmp_path / name).write_text("{junk: [\n")
     (tmp_path / "annotations.json").write_text("[1]")
-    done = subprocess.run([C4, *words.split()], capture_output=True, text=True)
+    done = subprocess.run([*C4, *words.split()], capture_output=True, text=True)
     (line,) = done.stderr.splitlines()
     assert done.returncode == 1
     assert cause in line

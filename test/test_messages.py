@@ -1,4 +1,6 @@
 import struct
+from contextlib import suppress
+from itertools import groupby
 
 import cv2
 import numpy as np
@@ -8,8 +10,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from c4_bringup.messages.clouds import read_rows
-from c4_bringup.messages.images import decode_depth, decode_picture
-from c4_bringup.messages.outputs import read_ground, read_hypotheses
+from c4_bringup.messages.images import decode_depth, decode_disparity, decode_picture
+from c4_bringup.messages.outputs import camera_topics, read_ground, read_hypotheses
 from c4_bringup.messages.pairing import Pairing, stamp_ns
 from c4_bringup.messages.scans import ScanLog
 from c4_bringup.nodes.base import build
@@ -42,7 +44,12 @@ def tiled(cell):
         ("rgba8", tiled([[[255, 0, 0, 9]]])),
         ("bgra8", tiled([[[0, 0, 255, 9]]])),
         ("yuv422", tiled([[[90, 81], [240, 81]]])),
+        ("uyvy", tiled([[[90, 81], [240, 81]]])),
         ("yuyv", tiled([[[81, 90], [81, 240]]])),
+        ("yuv422_yuy2", tiled([[[81, 90], [81, 240]]])),
+        ("RGB8", tiled([[[255, 0, 0]]])),
+        ("rgb16", tiled([[[255, 0, 0]]]) * np.uint16(257)),
+        ("bayer_rggb16", tiled([[255, 0], [0, 0]]) * np.uint16(16)),
         ("bayer_rggb8", tiled([[255, 0], [0, 0]])),
         ("bayer_grbg8", tiled([[0, 255], [0, 0]])),
         ("bayer_gbrg8", tiled([[0, 0], [255, 0]])),
@@ -51,6 +58,80 @@ def tiled(cell):
 )
 def test_red_stays_red(encoding, pixels):
     assert_allclose(decode_picture(build.image(HEADER, pixels, encoding)), RED, atol=2)
+
+
+@pytest.mark.parametrize(("encoding", "chroma"), [("nv12", (90, 240)), ("nv21", (240, 90))])
+def test_red_stays_red_in_two_planes(encoding, chroma):
+    message = build.image(HEADER, np.array([[81] * 6] * 4 + [chroma * 3] * 2, np.uint8), encoding)
+    message.height = 4
+    assert_allclose(decode_picture(message), RED, atol=2)
+
+
+def test_a_hot_pixel_does_not_darken_a_12_bit_picture():
+    pixels = np.full((210, 210), 3200, np.uint16)
+    pixels[0, 0] = 65535
+    assert decode_picture(build.image(HEADER, pixels, "mono16"))[5, 5] == 200
+
+
+@pytest.mark.parametrize("step", [0, 6])
+def test_a_step_that_is_missing_or_in_pixels(step):
+    message = build.image(HEADER, RED)
+    message.step = step
+    assert_array_equal(decode_picture(message), RED)
+
+
+def test_what_image_transport_leaves_unconverted():
+    mosaic = cv2.imencode(".png", tiled([[255, 0], [0, 0]]))[1]
+    assert_array_equal(decode_picture(compressed("bayer_rggb8; png compressed ", mosaic)), RED)
+    assert decode_picture(compressed("bayer_rggb8; jpeg compressed mono8", mosaic)).ndim == 2
+    tiff = cv2.imencode(".tiff", RED[..., ::-1])[1]
+    assert_array_equal(decode_picture(compressed("rgb8; tiff compressed ", tiff)), RED)
+
+
+def rvl(depth):
+    """The format's definition, one nibble at a time."""
+    numbers, previous = [], 0
+    runs = [list(run) for _, run in groupby(depth.ravel().tolist(), bool)]
+    runs = [[]] * bool(runs[0][0]) + runs + [[]] * (not runs[-1][0])
+    for zeros, values in zip(runs[::2], runs[1::2], strict=True):
+        numbers += [len(zeros), len(values)]
+        for value in values:
+            step, previous = value - previous, value
+            numbers.append(2 * step if step >= 0 else -2 * step - 1)
+    digits = [f"{number:o}"[::-1] for number in numbers]
+    text = "".join(f"{int(d) + 8 * (i < len(n) - 1):x}" for n in digits for i, d in enumerate(n))
+    words = [int(text[i : i + 8].ljust(8, "0"), 16) for i in range(0, len(text), 8)]
+    return struct.pack(f"<iffII{len(words)}I", 0, 0, 0, *depth.shape[::-1], *words)
+
+
+@given(st.integers(0, 999), st.floats(0, 1))
+def test_rvl_depth_is_read_or_refused(seed, holes):
+    random = np.random.default_rng(seed)
+    depth = random.integers(1, 2**16, (7, 9)) * (random.random((7, 9)) > holes)
+    payload = rvl(depth)
+    assert_array_equal(decode_depth(compressed("16UC1; compressedDepth rvl", payload)), depth)
+    with pytest.raises(InputError, match="damaged"):
+        decode_depth(compressed("16UC1; compressedDepth rvl", payload[:-4]))
+    noise = payload[:20] + random.bytes(len(payload))
+    with suppress(InputError):
+        assert decode_depth(compressed("16UC1; compressedDepth rvl", noise)).shape == (7, 9)
+
+
+def test_the_mark_for_no_match_is_not_depth_even_above_min_disparity():
+    pixels = np.full((4, 6), 2.0, np.float32)
+    pixels[:, 3:] = 20
+    message = build.new("stereo_msgs/DisparityImage", f=500.0, t=0.1)
+    message.image, message.valid_window.x_offset = build.image(HEADER, pixels, "32FC1"), 2
+    assert 2 < decode_disparity(message).smallest < 20
+
+
+def test_a_header_that_claims_a_vast_image_is_refused():
+    jpeg = bytearray(cv2.imencode(".jpg", RED)[1])
+    struct.pack_into(">HH", jpeg, jpeg.index(b"\xff\xc0") + 5, 30000, 30000)
+    raw = build.image(HEADER, np.zeros((1, 9000), np.uint8), "mono8")
+    for message in compressed("jpeg", jpeg), raw:
+        with pytest.raises(InputError, match="8192"):
+            decode_picture(message)
 
 
 def test_a_jpeg_is_bgr_whatever_its_format_says():
@@ -102,7 +183,7 @@ def test_cv_bridge_reads_the_images_that_we_publish(encoding, kind, shape):
 
 def topics(scene, detections):
     result = Result(12, Frame(12, RED, None), scene, detections)
-    return {topic: make() for topic, make in build.camera_topics(result).items()}
+    return {topic: make() for topic, make in camera_topics(build, result).items()}
 
 
 @given(st.integers(0, 5))

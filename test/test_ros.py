@@ -5,12 +5,10 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-import rclpy
 from conftest import C4
 from geometry_msgs.msg import PointStamped, TwistStamped
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
-from robot import Robot
 from scenes import curve, figure, standing
 from sensor_msgs.msg import CameraInfo, Image, LaserScan, PointCloud2
 from std_msgs.msg import Int32
@@ -21,16 +19,6 @@ from c4_bringup.nodes.base import build
 from c4_core.rows import TRACK
 from c4_sim.figures import read_cutout
 from c4_sim.scenario import Scenario
-
-
-@pytest.fixture
-def start():
-    robots = []
-    rclpy.init(args=[])
-    yield lambda *arguments: robots.append(Robot(*arguments)) or robots[-1]
-    for robot in robots:
-        robot.close()
-    rclpy.shutdown()
 
 
 def follows_a_curve_then_stops(robot):
@@ -196,7 +184,7 @@ def test_selecting_clicking_and_tuning(start):
 
 def test_the_demo_follows_and_films(tmp_path):
     done = subprocess.run(
-        [C4, "demo", "--seconds", "7", "--out", tmp_path], capture_output=True, text=True
+        [*C4, "demo", "--seconds", "7", "--out", tmp_path], capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert "simulated: followed" in done.stdout

@@ -31,12 +31,18 @@ def test_a_params_file_may_be_shared_and_arguments_win(tmp_path):
         "robot1:\n  c4_follower:\n    ros__parameters: {max_speed: 2, follow_distance: 3}\n"
         "amcl:\n  ros__parameters: {max_particles: 5}\n"
     )
-    words = plan({"params_file": tmp_path / "robot.yaml", "max_speed": "0.4"}).ros_arguments
+    words = (
+        plan({"params_file": tmp_path / "robot.yaml", "max_speed": "0.4"}).processes[-1].arguments
+    )
     assert words == ["--ros-args", "-p", "follow_distance:=3.0", "-p", "max_speed:=0.4"]
 
 
 def test_the_simulator_cannot_be_pointed_at_a_real_base():
-    words = plan({"sim": "true", "namespace": "robot1", "cmd_vel_topic": "/cmd_vel"}).ros_arguments
+    words = (
+        plan({"sim": "true", "namespace": "robot1", "cmd_vel_topic": "/cmd_vel"})
+        .processes[-1]
+        .arguments
+    )
     assert "__ns:=/robot1/c4_sim" in words
     assert not any("/cmd_vel" in word for word in words)
 
@@ -48,5 +54,6 @@ def test_the_example_file_holds_the_defaults():
     assert example.items() <= defaults.items()
 
 
-def test_the_reference_page_is_current():
-    assert (ROOT / "docs/settings.md").read_text() == reference.page(), "run `make reference`"
+@pytest.mark.parametrize(("name", "page"), reference.PAGES.items())
+def test_the_reference_pages_are_current(name, page):
+    assert (ROOT / "docs" / name).read_text("utf-8") == page(), "run `make reference`"

@@ -14,10 +14,11 @@ import cv2
 import numpy as np
 
 from c4_bringup.pipeline import Pipeline
+from c4_bringup.replay.run import Replay
 from c4_bringup.replay.sources import open_source
 from c4_core.errors import InputError
 from c4_detector import Detector, kernels
-from c4_follower.motion import Motion, MotionLog
+from c4_follower.motion import Motion
 from c4_sim.hall import hall
 from c4_sim.render import Renderer
 from c4_stereo.camera import Camera
@@ -105,7 +106,7 @@ def _print(report: dict[str, Any]) -> None:
 
 
 def _recorded(path: Path) -> list[Frame]:
-    with open_source(path, {}, MotionLog()) as source:
+    with open_source(path, {}, Replay({}).senses) as source:
         frames = [frame for frame in islice(source.frames, SAMPLES) if isinstance(frame, Frame)]
     if not frames:
         raise InputError(f"{path} has no usable frames: `c4 replay` says why")

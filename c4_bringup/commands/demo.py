@@ -28,17 +28,18 @@ def run(options: Namespace) -> int:
         raise InputError(f"--seconds must be {SETTLING_S + 1:g} to 3600, not {options.seconds:g}")
     values = {"pan": True} | with_params_file(assignments(options.settings))
     planned = plan(values | {"sim": True, "autostart": True})
+    rig = planned.processes.pop(0)
     os.environ.update(private_dds() | large_frames())
     options.out.mkdir(parents=True, exist_ok=True)
     path = options.out / "demo.mp4"
     film, deadline = Film(VideoFile(path, RATE_HZ)), time.monotonic() + START_S + options.seconds
     with (
         closing(film.video),
-        closing(Children(planned.executables[1:], planned.ros_arguments)) as nodes,
+        closing(Children(planned)) as nodes,
     ):
         spin(
-            lambda: [DemoNode(film)],
-            planned.ros_arguments,
+            lambda: DemoNode(film),
+            rig.arguments,
             lambda: (
                 nodes.check() or film.walked_s >= options.seconds or time.monotonic() > deadline
             ),

@@ -2,49 +2,38 @@
 
 import sys
 from argparse import Namespace
-from collections import Counter
 from contextlib import ExitStack
+from itertools import takewhile
 
 from tqdm import tqdm
 
-from c4_bringup.arguments import assignments, with_params_file
-from c4_bringup.catalogue import NODE_SETTINGS, TopicSettings
-from c4_bringup.pipeline import Pipeline
 from c4_bringup.replay.recording import Recording, check_free
-from c4_bringup.replay.sources import FootageSettings, open_source
-from c4_core.errors import InputError
-from c4_core.settings import check_values
-from c4_follower.motion import MotionLog
+from c4_bringup.replay.run import Replay, replay_values
+from c4_bringup.replay.sources import open_source
+from c4_bringup.signals import noted_signals
 
-# No robot is at stake, so show what one would do.
-DEFAULTS = {"autostart": True, "drive_blind": True}
+MOST_CAUSES = 10
 
 
 def run(options: Namespace) -> int:
-    given = with_params_file(assignments(options.settings))
-    values = DEFAULTS | check_values(given, (*NODE_SETTINGS, TopicSettings, FootageSettings))
+    values = replay_values(options.settings)
     check_free(options.out, options.input, options.force)
-    pipeline, motion = Pipeline(values), MotionLog()
-    pipeline.follower.enable(values["autostart"])
-    skipped: Counter[str] = Counter()
-    recording = None
-    with open_source(options.input, values, motion) as source, ExitStack() as files:
-        print(source.description)
-        for frame in tqdm(source.frames, total=source.count, leave=False, disable=None):
-            try:
-                if isinstance(frame, InputError):
-                    raise frame
-                result = pipeline.step(frame, motion.at(frame.stamp))
-            except InputError as error:
-                skipped[str(error)] += 1
-                continue
-            recording = recording or Recording(options.out, source.rate, pipeline.mount, files)
-            recording.write(frame, result, pipeline.follower.decision)
-    if recording is None:
-        raise InputError(
-            max(skipped, key=skipped.__getitem__, default="no image has depth with its stamp")
-        )
-    for cause, count in skipped.items():
+    replay, recording = Replay(values), None
+    with (
+        open_source(options.input, values, replay.senses) as source,
+        noted_signals() as signals,  # so that no file is left with half a frame
+        ExitStack() as files,
+    ):
+        print(source.description, flush=True)
+        frames = takewhile(lambda _: not signals, source.frames)
+        for result in replay.results(tqdm(frames, total=source.count, leave=False, disable=None)):
+            recording = recording or Recording(options.out, source.rate, replay.senses.mount, files)
+            recording.write(result)
+    for note in source.notes():
+        print(f"{note}: the rest was read", file=sys.stderr)
+    if not (recording or signals):
+        raise replay.why_nothing()
+    for cause, count in replay.skipped.most_common(MOST_CAUSES):
         print(f"skipped {count}: {cause}", file=sys.stderr)
-    print(f"wrote {recording.count} frames to {options.out}")
-    return 0
+    print(f"{'interrupted: ' * bool(signals)}wrote {replay.count} frames to {options.out}")
+    return 128 + signals[0] if signals else 0

@@ -16,6 +16,7 @@ from c4_bringup.catalogue import NODE_SETTINGS
 from c4_bringup.cli import quieten_libraries
 from c4_bringup.drawing import draw_result, draw_text
 from c4_bringup.footage import VideoFile, pictures_in
+from c4_bringup.messages.cameras import CameraSettings
 from c4_bringup.pipeline import Pipeline
 from c4_bringup.simulation.baseline import NearestFollower
 from c4_bringup.simulation.loop import RATE_HZ, settings_for, simulate
@@ -29,7 +30,7 @@ from c4_sim.scenario import Scenario, names
 
 def run(options: Namespace) -> int:
     values = check_values(with_params_file(assignments(options.settings)), NODE_SETTINGS)
-    if values.get("camera", "rgbd") not in ("rgbd", "mono"):
+    if CameraSettings.pick(values).kind not in ("rgbd", "mono"):
         raise InputError("the simulator's camera is rgbd or mono")
     scenarios = [Scenario.load(name) for name in options.scenarios or names()]
     people = [read_cutout(path) for path in pictures_in(options.people)] if options.people else []

@@ -1,40 +1,19 @@
 """Assembling camera messages into frames, live and in replay."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from c4_bringup.messages.calibration import read_calibration
+from c4_bringup.messages.cameras import CameraSettings
 from c4_bringup.messages.images import decode_depth, decode_disparity, decode_picture
 from c4_bringup.messages.pairing import Pairing, stamp_ns
-from c4_bringup.messages.roles import DEPTH_ROLES, INFO_OF
+from c4_bringup.messages.roles import INFO_OF
 from c4_core.arrays import Array
 from c4_core.errors import InputError
-from c4_core.settings import Settings, setting
 from c4_stereo.camera import Camera
 from c4_stereo.frame import Frame, RightView
-
-
-@dataclass
-class CameraSettings(Settings):
-    camera: str = setting("rgbd", "Where depth comes from.", choices=tuple(DEPTH_ROLES))
-    image_geometry: str = setting(
-        "auto",
-        "Whether images are raw or rectified; `auto` looks for `rect` in the topic's last names.",
-        choices=("auto", "raw", "rectified"),
-    )
-    sync_tolerance: float = setting(
-        0.02, "How far apart the stamps of colour and depth may be.", "s", (0, 0.2)
-    )
-
-    @property
-    def has_depth(self) -> bool:
-        return bool(DEPTH_ROLES[self.camera])
-
-    @property
-    def roles(self) -> tuple[str, ...]:
-        return "image", "camera_info", *DEPTH_ROLES[self.camera]
 
 
 class FrameAssembler:
@@ -42,53 +21,75 @@ class FrameAssembler:
 
     def __init__(self, settings: CameraSettings, topics: Mapping[str, str]) -> None:
         """`topics` names the topic of each role. A role that is not a camera's is only paired."""
-        self._settings, self._topics = settings, topics
-        self._needed = [role for role in topics if role in INFO_OF.values()]
-        paired = [role for role in topics if role not in self._needed]
+        self._settings, self.topics = settings, dict(topics)
+        paired = [role for role in topics if role not in INFO_OF.values()]
         self._pairing = Pairing(paired, settings.sync_tolerance)
-        self._infos: dict[str, Any] = {}
+        self._infos = {role: read_calibration(path) for role, path in settings.files.items()}
+        self._needed = {INFO_OF[role] for role in paired if role in INFO_OF}
         self._cameras: dict[str, tuple[object, Camera]] = {}
         self.messages: dict[str, Any] = {}  # behind the last frame
 
-    def add(self, role: str, *arrived: Any) -> Frame | None:
-        """Take in one role's messages, and return the newest frame that they complete, if any."""
-        for message in arrived:
-            if role in self._needed:
-                self._infos[role] = message
-            else:
-                self._pairing.add(role, message)
-        if len(self._infos) < len(self._needed):
-            return None
-        messages = self._pairing.take()
+    def add(self, role: str, message: Any) -> None:
+        if role in self._needed:
+            self._infos[role] = message
+        else:
+            self._pairing.add(role, message)
+
+    @property
+    def complete(self) -> bool:
+        return self._pairing.complete
+
+    def take(self) -> Frame | None:
+        """The newest frame that the messages so far complete, if any."""
+        messages = self._pairing.take() if self._infos.keys() >= self._needed else None
         if messages is None:
             return None
         self.messages, image = messages, messages["image"]
-        frame = Frame(stamp_ns(image), *self._view("image"), frame_id=image.header.frame_id)
+        frame = Frame(stamp_ns(image), *self._view("image"), frame_id=frame_of(image))
         if "depth" in messages:
             frame.depth = decode_depth(messages["depth"])
+            self._check_registered(frame.frame_id, frame_of(messages["depth"]))
         elif "disparity" in messages:
             frame.depth = decode_disparity(messages["disparity"])
         elif "right_image" in messages:
             frame.depth = RightView(*self._view("right_image"))
         return frame
 
+    def _check_registered(self, image_frame: str, depth_frame: str) -> None:
+        """Depth from another lens would put each person's range on whatever is beside them."""
+        topic = self.topics["depth"]
+        if not image_frame or depth_frame in ("", image_frame) or self._settings.depth_registered:
+            return
+        if "aligned" not in topic and "registered" not in topic:
+            raise InputError(
+                f"{topic} is in frame {depth_frame} and the image in {image_frame}: use the "
+                "driver's aligned depth or, if this is aligned, set depth_registered:=true"
+            )
+
     def _view(self, role: str) -> tuple[Array, Camera]:
         image, camera = decode_picture(self.messages[role]), self._camera(role)
-        if image.shape[:2] != (camera.height, camera.width):
-            raise InputError(
-                f"{self._topics[role]} is {image.shape[1]}x{image.shape[0]}, "
-                f"but its CameraInfo describes {camera.width}x{camera.height}"
-            )
+        source = self._settings.files.get(INFO_OF[role], "its CameraInfo")
+        check_calibrated(image, camera, self.topics[role], source)
         return image, camera
 
     def _camera(self, role: str) -> Camera:
         """The same object while the calibration stays the same, since tables are cached on it."""
-        info = self._infos[INFO_OF[role]]
-        numbers = [np.asarray(getattr(info, name, ())).tobytes() for name in "kdrpKDRP"]
-        key = numbers, info.width, info.height, info.binning_x, info.binning_y, info.roi
+        info, topic = self._infos[INFO_OF[role]], self.topics[role]
+        numbers = [np.asarray(each).tobytes() for each in (info.k, info.d, info.r, info.p)]
+        sizes = info.width, info.height, info.binning_x, info.binning_y, info.roi
+        key = numbers, sizes, info.distortion_model, topic
         if role not in self._cameras or self._cameras[role][0] != key:
-            geometry = self._settings.image_geometry
-            named_so = any("rect" in name.split("_") for name in self._topics[role].split("/")[-2:])
-            rectified = geometry == "rectified" or (geometry == "auto" and named_so)
-            self._cameras[role] = key, Camera.from_info(info, rectified)
+            self._cameras[role] = key, Camera.from_info(info, self._settings.is_rectified(topic))
         return self._cameras[role][1]
+
+
+def frame_of(message: Any) -> str:
+    return str(message.header.frame_id).lstrip("/")  # ROS 1 allowed the slash
+
+
+def check_calibrated(image: Array, camera: Camera, name: str, calibration: str) -> None:
+    if image.shape[:2] != (camera.height, camera.width):
+        raise InputError(
+            f"{name} is {image.shape[1]}x{image.shape[0]}, "
+            f"but {calibration} describes {camera.width}x{camera.height}"
+        )

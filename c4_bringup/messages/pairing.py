@@ -6,7 +6,8 @@ from typing import Any
 
 from c4_core.errors import InputError
 
-KEPT = 6
+KEPT = 16  # half a second at 30 Hz, by which one topic may lag another
+PATIENCE = 6  # unmatched messages of every role, after which the stamps are blamed
 OVERTAKEN_NS = 500_000_000  # a stamp further back than this means that the clock restarted
 
 
@@ -24,14 +25,22 @@ class Pairing:
         }
         self._tolerance_ns = tolerance_s * 1e9
         self._last_ns: int | None = None
+        self._news = False
 
     def add(self, role: str, message: Any) -> None:
         self._waiting[role].append((stamp_ns(message), message))
+        self._news = True
+
+    @property
+    def complete(self) -> bool:
+        """Something has come since the last `take`, and no role is without a message."""
+        return self._news and all(self._waiting.values())
 
     def take(self) -> dict[str, Any] | None:
         """The newest complete set, if there is one. What arrived before it is dropped."""
-        if not all(self._waiting.values()):
+        if not self.complete:
             return None
+        self._news = False
         for stamp, _ in reversed(next(iter(self._waiting.values()))):
             nearest = {
                 role: min((abs(other - stamp), index) for index, (other, _) in enumerate(queue))
@@ -43,7 +52,7 @@ class Pairing:
                     raise InputError(f"the stamps of {next(iter(taken))} do not advance")
                 self._last_ns = stamp
                 return taken
-        if all(len(queue) == KEPT for queue in self._waiting.values()):
+        if all(len(queue) >= PATIENCE for queue in self._waiting.values()):
             raise InputError(
                 f"the stamps of {' and '.join(self._waiting)} never agree "
                 f"within {self._tolerance_ns / 1e9:g} s (see sync_tolerance)"

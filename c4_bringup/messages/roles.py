@@ -2,6 +2,7 @@
 
 _IMAGES = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
 _INFO = ("sensor_msgs/msg/CameraInfo",)
+TF = "tf2_msgs/msg/TFMessage"
 TYPES_OF = {
     "image": _IMAGES,
     "camera_info": _INFO,
@@ -9,10 +10,16 @@ TYPES_OF = {
     "right_image": _IMAGES,
     "right_camera_info": _INFO,
     "disparity": ("stereo_msgs/msg/DisparityImage",),
+    "detections": ("vision_msgs/msg/Detection2DArray",),
     "odom": ("nav_msgs/msg/Odometry",),
     "joint_states": ("sensor_msgs/msg/JointState",),
+    "scan": ("sensor_msgs/msg/LaserScan",),
+    "joy": ("sensor_msgs/msg/Joy",),
+    "tf": (TF,),
+    "tf_static": (TF,),
 }
 INFO_OF = {"image": "camera_info", "right_image": "right_camera_info"}
+ROBOT_ROLES = "odom", "joint_states", "scan", "tf", "tf_static"
 
 # What each kind of camera sends beside `image` and `camera_info`.
 DEPTH_ROLES = {

@@ -1,166 +1,203 @@
-"""What the four nodes share: parameters, guarded callbacks, lazy outputs and diagnostics."""
+"""What the four nodes share: inboxes, chores, lazy outputs and diagnostics."""
 
 import array
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cache, partial
 from importlib import import_module
-from typing import Any, TypeVar
+from importlib.util import find_spec
+from typing import Any, Protocol
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
-from rclpy.clock import Clock, ClockType
-from rclpy.node import Node
-from rclpy.parameter import Parameter
-from rclpy.qos import DurabilityPolicy, QoSProfile
 
-from c4_bringup.catalogue import NODE_SETTINGS
-from c4_bringup.messages.outputs import Builder
+from c4_bringup.embedded import Throttle
+from c4_bringup.interface import OUTPUTS
+from c4_bringup.messages.building import Builder
+from c4_bringup.messages.outputs import Makers
+from c4_bringup.nodes.inbox import Inbox
+from c4_bringup.nodes.meter import Meter
+from c4_bringup.nodes.parameters import SettingsNode
 from c4_bringup.pipeline import Result
 from c4_core.errors import InputError
-from c4_core.settings import Settings, check_values
 
-Group = TypeVar("Group", bound=Settings)
-
-CLOUD, IMAGE = "sensor_msgs/msg/PointCloud2", "sensor_msgs/msg/Image"
-POSE = "geometry_msgs/msg/PoseStamped"
-LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-HOUSEKEEPING_S = 0.5
+DIAGNOSTICS_S = 0.5
 REPEAT_WARNING_S = 10.0
-_ROS_PARAMETERS = "use_sim_time", "start_type_description_service", "qos_overrides"
 
 
 @cache
 def message_class(name: str) -> Any:
     module, _, kind = name.rpartition("/")
-    return getattr(import_module(module.replace("/", ".")), kind)
+    try:
+        return getattr(import_module(module.replace("/", ".")), kind)
+    except ModuleNotFoundError:
+        raise InputError(f"{name} needs the ROS package {name.partition('/')[0]}") from None
+
+
+def is_installed(kind: str) -> bool:
+    return find_spec(kind.partition("/")[0]) is not None
 
 
 build = Builder(message_class, partial(array.array, "B"))
+throttle = Throttle()
 
 
-class StageNode(Node):
+class Input(Protocol):
+    """Where the first node of a process gets its frames."""
+
+    @property
+    def complete(self) -> bool:
+        """A frame may be ready."""
+
+    @property
+    def offered(self) -> int:
+        """How many were sent."""
+
+    def take(self) -> None:
+        """Hand on the newest, if there is one."""
+
+
+class StageNode(SettingsNode):
     """One stage. In a shared process it hands its `Result` straight to `downstream`."""
 
     def __init__(self, name: str, upstream: "StageNode | None" = None) -> None:
-        super().__init__(name, automatically_declare_parameters_from_overrides=True)
-        given = {
-            key: parameter.value
-            for key, parameter in self.get_parameters_by_prefix("").items()
-            if not key.startswith(_ROS_PARAMETERS)
-        }
-        self._given = check_values(given, NODE_SETTINGS)
-        for key in given:
-            self.undeclare_parameter(key)
-        self._tunable: dict[str, Settings] = {}
-        self.add_on_set_parameters_callback(self._tune)
-
-        self._upstream = upstream
+        super().__init__(name)
+        self.upstream = upstream
+        self.input: Input | None = None
         self.downstream: StageNode | None = None
         if upstream:
             upstream.downstream = self
-        self.problem = ""
-        self.chores: list[Callable[[], None]] = [self.publish_diagnostics]
-        # Neither the camera's clock nor /clock: a dead input must be noticed whatever they do.
-        self.steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
-        self.create_timer(HOUSEKEEPING_S, self.guarded(self._keep_house), clock=self.steady_clock)
-        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        self._outputs: dict[str, Any] = {}
+        self.inboxes = [Inbox(each) for each in self.subscriptions]  # rclpy's own, for /clock
+        # Times here are monotonic: a dead input must be noticed whatever the other clocks do.
+        self.deadline = math.inf  # when `overdue` is called
+        self._chores: list[list[Any]] = []
+        self.problem = ""  # with the latest frame
+        self._complaints: dict[object, tuple[str, bool]] = {}  # these last until withdrawn
         self._warned: tuple[str, float] = "", -math.inf
-        self._frames = 0
+        self._meter = Meter()
+        self._outputs: dict[str, Any] = {}
+        self._diagnostics = self.publisher("/diagnostics", 10)
+        self.every(DIAGNOSTICS_S, self.publish_diagnostics)
 
-    def declare(self, group: type[Group], tunable: bool = False) -> Group:
-        """Declare a group's settings as parameters. Tunable ones can be set while running."""
-        settings = group.pick(self._given)
-        for name, each in group.declarations().items():
-            descriptor = ParameterDescriptor(
-                description=each.meaning,
-                additional_constraints=each.allowed,
-                read_only=not tunable,
-                dynamic_typing=True,  # so that 2 will do for 2.0
-            )
-            self.declare_parameter(name, getattr(settings, name), descriptor, ignore_override=True)
-            if tunable:
-                self._tunable[name] = settings
-        return settings
+    def publisher(self, topic: str, depth: int = 1, kind: str = "", latched: bool = False) -> Any:
+        qos = self.qos(topic, "publisher", depth=depth, latched=latched)
+        return self.create_publisher(message_class(kind or OUTPUTS[topic].kind), topic, qos)
 
-    def advertise(self, topics: Mapping[str, str]) -> None:
-        for topic, kind in topics.items():
-            self._outputs[topic] = self.create_publisher(message_class(kind), topic, 5)
+    def advertise(self, *topics: str) -> None:
+        """Outputs that are built for each frame while someone listens."""
+        for topic in topics:
+            if is_installed(OUTPUTS[topic].kind):
+                self._outputs[topic] = self.publisher(topic, 5)
 
-    def guarded(self, callback: Callable[..., None]) -> Callable[..., None]:
+    def subscribe(self, topic: str, kind: str, callback: Callable[[Any], None], **qos: Any) -> Any:
+        profile = self.qos(topic, "subscription", **qos)
+        return self.create_subscription(message_class(kind), topic, callback, profile)
+
+    def listen(
+        self,
+        topic: str,
+        kind: str,
+        callback: Callable[[Any], None],
+        wakes: bool = False,
+        **qos: Any,
+    ) -> Inbox:
+        self.inboxes.append(inbox := Inbox(self.subscribe(topic, kind, callback, **qos), wakes))
+        return inbox
+
+    def every(self, seconds: float, chore: Callable[[], None]) -> None:
+        """Chores wait until the node is awake anyway."""
+        self._chores.append([-math.inf, seconds, chore])
+
+    def has_input(self) -> bool:
+        return bool(self.input and self.input.complete)
+
+    def work(self) -> None:
+        if self.input and self.input.complete:
+            self.attempt(self.input.take)
+        now = time.monotonic()
+        if now >= self.deadline:
+            self.overdue()
+        for chore in self._chores:
+            if now >= chore[0]:
+                chore[0] = now + chore[1]
+                self.attempt(chore[2])
+
+    def attempt(self, action: Callable[..., None], *arguments: Any) -> None:
         """A bad message is reported and dropped. The follower then stops for want of frames."""
+        try:
+            action(*arguments)
+        except Exception as error:
+            self.problem = str(error if isinstance(error, InputError) else InputError(repr(error)))
+            now, (last, when) = time.monotonic(), self._warned
+            if now - when > (REPEAT_WARNING_S if last == self.problem else 1.0):
+                self._warned = self.problem, now
+                self.get_logger().warning(self.problem)
 
-        def call(*message: Any) -> None:
-            try:
-                callback(*message)
-            except Exception as error:
-                self.report(error)
+    def complain(
+        self, about: object, text: str, serious: bool = False, quiet: bool = False
+    ) -> None:
+        """Say what is wrong with an input, until the text is empty.
 
-        return call
-
-    def report(self, error: Exception) -> None:
-        self.problem = str(error if isinstance(error, InputError) else InputError(repr(error)))
-        now, (last, when) = time.monotonic(), self._warned
-        if now - when > (REPEAT_WARNING_S if last == self.problem else 1.0):
-            self._warned = self.problem, now
-            self.get_logger().warning(self.problem)
+        A `serious` fault stops frames. A `quiet` one goes to the diagnostics but not to the log.
+        """
+        if text and not quiet and text != self._complaints.get(about, ("",))[0]:
+            self.get_logger().warning(text)
+        self._complaints[about] = text, serious
 
     @property
     def cause(self) -> str:
-        """The problem of the earliest stage in this process that has one."""
-        return (self._upstream.cause if self._upstream else "") or self.problem
+        """What keeps frames from the earliest stage in this process that gets none."""
+        serious = [text for text, serious in self._complaints.values() if text and serious]
+        earlier = self.upstream.cause if self.upstream else ""
+        return earlier or "; ".join(serious) or self.problem
 
     def take(self, result: Result) -> None:
         """Run this stage on one frame, then the stages after it, then publish."""
+        started = time.monotonic()
         self.process(result)
         self.problem = ""
-        self._frames += 1
+        latency_s = (self.get_clock().now().nanoseconds - result.stamp_ns) / 1e9
+        self._meter.add(time.monotonic() - started, latency_s)
         if self.downstream:
-            self.downstream.guarded(self.downstream.take)(result)
+            self.downstream.attempt(self.downstream.take, result)
         wanted = [topic for topic, each in self._outputs.items() if each.get_subscription_count()]
         makers = self.outputs(result) if wanted else {}
         for topic in wanted:
             if topic in makers:
-                self._outputs[topic].publish(makers[topic]())
+                message = makers[topic]()
+                throttle.pay()
+                self._outputs[topic].publish(message)
 
     def process(self, result: Result) -> None:
         """Fill in this stage's part of the result."""
         raise NotImplementedError
 
-    def outputs(self, result: Result) -> dict[str, Callable[[], Any]]:
-        """A maker of the message for each topic."""
+    def outputs(self, result: Result) -> Makers:
         raise NotImplementedError
 
+    def overdue(self) -> None:
+        """`deadline` has passed."""
+
     def status(self) -> tuple[bytes, str]:
-        if self.problem:
-            return DiagnosticStatus.ERROR, self.problem
-        return (
-            (DiagnosticStatus.OK, "running")
-            if self._frames
-            else (DiagnosticStatus.WARN, "no frames yet")
-        )
+        if self.cause:
+            return DiagnosticStatus.ERROR, self.cause
+        if complaints := self.complaints() or ("" if self._meter.frames else "no frames yet"):
+            return DiagnosticStatus.WARN, complaints
+        return DiagnosticStatus.OK, "running"
+
+    def complaints(self) -> str:
+        return "; ".join(text for text, _ in self._complaints.values() if text)
+
+    def figures(self) -> dict[str, str]:
+        first = self
+        while first.upstream:
+            first = first.upstream
+        return self._meter.figures(first.input.offered if first.input else 0)
 
     def publish_diagnostics(self) -> None:
         if self._diagnostics.get_subscription_count():
-            level, text = self.status()
-            status = DiagnosticStatus(
-                level=level, name=self.get_fully_qualified_name(), message=text
-            )
-            status.values = [KeyValue(key="frames", value=str(self._frames))]
+            (level, text), name = self.status(), self.get_fully_qualified_name()
+            status = DiagnosticStatus(level=level, name=name, message=text, hardware_id="c4")
+            status.values = [KeyValue(key=k, value=v) for k, v in self.figures().items()]
             header = build.header(self.get_clock().now().nanoseconds, "")
             self._diagnostics.publish(DiagnosticArray(header=header, status=[status]))
-
-    def _keep_house(self) -> None:
-        for chore in self.chores:
-            chore()
-
-    def _tune(self, parameters: list[Parameter]) -> SetParametersResult:
-        changes = {each.name: each.value for each in parameters if each.name in self._tunable}
-        try:
-            for name, value in check_values(changes, NODE_SETTINGS).items():
-                setattr(self._tunable[name], name, value)
-        except InputError as error:
-            return SetParametersResult(successful=False, reason=str(error))
-        return SetParametersResult(successful=True)

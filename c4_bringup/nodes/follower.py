@@ -1,21 +1,24 @@
 """`c4_follower`: tracks and obstacles in; chassis and pan commands out."""
 
-from collections.abc import Callable
+import time
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
-from geometry_msgs.msg import PointStamped
-from std_msgs.msg import Int32, String
-from std_srvs.srv import SetBool, Trigger
 
 from c4_bringup.catalogue import DriveSettings
+from c4_bringup.interface import CONTROLS
+from c4_bringup.messages.cameras import CameraSettings
 from c4_bringup.messages.clouds import read_rows
-from c4_bringup.messages.frames import CameraSettings
-from c4_bringup.nodes.base import IMAGE, LATCHED, POSE, StageNode, build
+from c4_bringup.messages.frames import frame_of
+from c4_bringup.messages.outputs import Makers, base_topics, debug_topics
+from c4_bringup.messages.senses import Senses
+from c4_bringup.nodes.base import StageNode, build, message_class
+from c4_bringup.nodes.deadman import Deadman
 from c4_bringup.nodes.drive import Drive
-from c4_bringup.nodes.inputs import CloudInput, listen_to_motion, listen_to_scans
-from c4_bringup.nodes.markers import track_markers
+from c4_bringup.nodes.inputs import CloudInput, listen_to, listen_to_motion
+from c4_bringup.nodes.tracker import TrackerNode
 from c4_bringup.pipeline import Result
 from c4_core.errors import InputError
 from c4_core.rows import OBSTACLE, TRACK
@@ -24,90 +27,92 @@ from c4_follower.follower import Follower
 from c4_follower.motion import Motion
 from c4_follower.mount import MountSettings
 from c4_follower.safety import SafetySettings
-from c4_follower.states import Decision, State
+from c4_follower.states import MOVING, Decision, State
 from c4_stereo.scene import Scene
 
 
 class FollowerNode(StageNode):
-    def __init__(self, upstream: StageNode | None = None) -> None:
+    def __init__(self, upstream: TrackerNode | None = None) -> None:
         super().__init__("c4_follower", upstream)
-        self._mount, self._safety = self.declare(MountSettings), self.declare(SafetySettings)
-        control, drive = self.declare(ControlSettings, tunable=True), self.declare(DriveSettings)
-        self._follower = Follower(control, self._safety, self._mount)
-        self._autostart = drive.autostart
-        self._motion = Motion()
-        self.drive = Drive(self, drive.cmd_vel_type, self._mount)
+        mount, self._safety = self.declare(MountSettings), self.declare(SafetySettings)
+        self._senses = upstream.senses if upstream else Senses(mount, self.given)
+        self._mount, drive = self._senses.mount, self.declare(DriveSettings)
+        self._follower = Follower(self.declare(ControlSettings), self._safety, self._mount)
+        self._autostart = drive.autostart and not drive.respawned
+        self._motion, self._decision = Motion(), self._follower.decision
+        self.drive, self._deadman = Drive(self, drive, self._mount), Deadman(self, drive.joy_button)
         self._state: State | None = None
-        self._state_publisher = self.create_publisher(String, "c4/state", LATCHED)
-        self.advertise({"c4/target": POSE, "c4/markers": "visualization_msgs/msg/MarkerArray"})
+        self._state_publisher = self.publisher("c4/state", latched=True)
+        self.advertise("c4/target", "c4/markers")
         if upstream is None:
-            self._motion_log = listen_to_motion(self, self._mount)
-            depth = ["c4/obstacles"] if self.declare(CameraSettings).has_depth else []
-            CloudInput(self, ["c4/tracks", *depth], self._on_clouds)
+            listen_to_motion(self, self._senses)
+            depth = ["c4/obstacles"] if self.declare(CameraSettings, "camera").has_depth else []
+            self.input = CloudInput(self, ["c4/tracks", *depth], self._on_clouds)
         else:
-            self.advertise({"c4/debug_image": IMAGE})
+            self.advertise("c4/debug_image")
 
-        self._scans = listen_to_scans(self)
-        self.create_service(SetBool, "c4/enable", self._on_enable)
-        self.create_service(Trigger, "c4/reset", self._on_reset)
-        self.create_subscription(Int32, "c4/select", self.guarded(self._on_select), 1)
-        self.create_subscription(PointStamped, "clicked_point", self.guarded(self._on_click), 1)
-        # Every frame restarts this timer, so it wakes only when frames stop.
-        timeout = self._safety.input_timeout
-        self._watchdog = self.create_timer(timeout, self._on_silence, clock=self.steady_clock)
+        listen_to(self, "scan", lambda message: self._senses.add("scan", message))
+        for name, answer in ("c4/enable", self._on_enable), ("c4/reset", self._on_reset):
+            self.create_service(message_class(CONTROLS[name].kind), name, answer)
+        for name, act in ("c4/select", self._on_select), ("clicked_point", self._on_click):
+            self.listen(name, CONTROLS[name].kind, act)
+        self.deadline = time.monotonic() + self._safety.input_timeout
         self._act(self._follower.decision)
 
     def process(self, result: Result) -> None:
         if self._autostart:
             self._autostart = False
             self._follower.enable(True)
-        self._motion = result.motion
-        result.decision = self._follower.step(
-            result.stamp,
-            result.tracks,
-            result.scene.obstacles,
-            result.motion,
-            self._scans.at(result.stamp),
+        self._motion, scan = result.motion, self._senses.scan(result.stamp)
+        decision = self._follower.step(
+            result.stamp, result.tracks, result.scene.obstacles, result.motion, scan
         )
         if self.drive.problem:
-            result.decision = self._follower.fault(self.drive.problem)
-        self._watchdog.reset()
-        self._act(result.decision)
+            decision = self._follower.fault(self.drive.problem)
+        self.deadline = time.monotonic() + self._safety.input_timeout
+        self._act(decision)
+        result.decision = self._decision
         if not self.drive.heard:
             self._follower.restart_ramp()
 
-    def outputs(self, result: Result) -> dict[str, Callable[[], Any]]:
-        frame_id, camera = self._mount.base_frame, self._mount.base_from_camera(result.motion.pan)
-        markers = {"c4/markers": lambda: track_markers(frame_id, result)}
-        return build.base_topics(frame_id, result) | build.debug_topics(result, camera) | markers
+    def overdue(self) -> None:
+        timeout = self._safety.input_timeout
+        self.deadline = time.monotonic() + timeout
+        self._act(self._follower.starve(timeout, self.cause or f"no frame for {timeout:g} s"))
+
+    def outputs(self, result: Result) -> Makers:
+        camera = self._mount.base_from_camera(result.motion.pan)
+        return base_topics(build, self._mount, result) | debug_topics(build, result, camera)
 
     def status(self) -> tuple[bytes, str]:
-        decision = self._follower.decision
-        level = {
-            State.FAULT: DiagnosticStatus.ERROR,
-            State.FOLLOWING: DiagnosticStatus.OK,
-            State.DISABLED: DiagnosticStatus.OK,
-        }.get(decision.state, DiagnosticStatus.WARN)
-        return level, f"{decision.state.value}: {decision.reason}"
+        state, complaints = self._decision.state, self.complaints()
+        level = DiagnosticStatus.ERROR if state is State.FAULT else DiagnosticStatus.WARN
+        if state in (State.FOLLOWING, State.DISABLED) and not complaints:
+            level = DiagnosticStatus.OK
+        reasons = dict.fromkeys(filter(None, (self._decision.reason, complaints)))
+        return level, f"{state.value}: {'; '.join(reasons)}"
 
     def _act(self, decision: Decision) -> None:
-        self.drive.send(decision)
+        objection = self._deadman.objection
+        if objection and decision.state in MOVING:
+            self._follower.restart_ramp()
+            still = replace(decision.command, linear=0.0, angular=0.0)
+            decision = Decision(State.WAITING, objection, still, decision.target)
+        self._decision = decision
+        self.drive.send(decision, yielding=decision.state is State.DISABLED or bool(objection))
         if decision.state is not self._state:
             self._state = decision.state
-            self._state_publisher.publish(String(data=decision.state.value))
+            self._state_publisher.publish(build.new("std_msgs/String", data=decision.state.value))
             self.get_logger().info(self.status()[1])
             self.publish_diagnostics()
 
     def _on_clouds(self, stamp_ns: int, clouds: dict[str, Any]) -> None:
         result = Result(stamp_ns, tracks=read_rows(clouds["c4/tracks"], TRACK))
-        if "c4/obstacles" in clouds:
-            result.scene = Scene(obstacles=read_rows(clouds["c4/obstacles"], OBSTACLE))
-        result.motion = self._motion_log.at(result.stamp)
+        if cloud := clouds.get("c4/obstacles"):
+            result.scene = Scene(obstacles=read_rows(cloud, OBSTACLE))
+            result.frame_id = frame_of(cloud)
+        result.motion = self._senses.motion(result.stamp, result.frame_id)
         self.take(result)
-
-    def _on_silence(self) -> None:
-        timeout = self._safety.input_timeout
-        self._act(self._follower.starve(timeout, self.cause or f"no frame for {timeout:g} s"))
 
     def _on_enable(self, request: Any, response: Any) -> Any:
         self._autostart = False
@@ -123,12 +128,12 @@ class FollowerNode(StageNode):
         response.success, response.message = True, self.status()[1]
         return response
 
-    def _on_select(self, message: Int32) -> None:
+    def _on_select(self, message: Any) -> None:
         if not self._follower.select(message.data):
             raise InputError(f"c4/select: there is no track {message.data}")
 
-    def _on_click(self, message: PointStamped) -> None:
-        frame_id, motion = message.header.frame_id, self._motion
+    def _on_click(self, message: Any) -> None:
+        frame_id, motion = frame_of(message), self._motion
         point = np.array([message.point.x, message.point.y])
         if motion.odom_from_base and frame_id == motion.odom_frame:
             point = motion.odom_from_base.inverse().apply(point)

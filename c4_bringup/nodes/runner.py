@@ -1,64 +1,77 @@
 """Running nodes until a signal, with a stop for the robot on every way out."""
 
-import signal
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from importlib import import_module
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
-from c4_bringup.nodes.base import StageNode
+from c4_bringup.nodes.base import StageNode, throttle
 from c4_bringup.nodes.detector import DetectorNode
 from c4_bringup.nodes.follower import FollowerNode
-from c4_bringup.nodes.sim import SimNode
+from c4_bringup.nodes.loop import Loop
 from c4_bringup.nodes.stereo import StereoNode
 from c4_bringup.nodes.tracker import TrackerNode
+from c4_bringup.signals import noted_signals
 from c4_core.errors import InputError
 
-
-def _composed() -> list[Node]:
-    stereo = StereoNode()
-    detector = DetectorNode(stereo)
-    tracker = TrackerNode(detector)
-    return [stereo, detector, tracker, FollowerNode(tracker)]
-
-
-EXECUTABLES: dict[str, Callable[[], Sequence[Node]]] = {
-    "c4_composed": _composed,
-    "c4_stereo": lambda: [StereoNode()],
-    "c4_detector": lambda: [DetectorNode()],
-    "c4_tracker": lambda: [TrackerNode()],
-    "c4_follower": lambda: [FollowerNode()],
-    "c4_sim": lambda: [SimNode()],
+STAGES: dict[str, Callable[..., StageNode]] = {
+    "c4_stereo": StereoNode,
+    "c4_detector": DetectorNode,
+    "c4_tracker": TrackerNode,
+    "c4_follower": FollowerNode,
+}
+# A robot needs neither of these, so they are imported only when asked for.
+SOURCES: dict[str, Callable[[], Node]] = {
+    "c4_sim": lambda: import_module("c4_bringup.nodes.sim").SimNode(),
+    "c4_bag": lambda: import_module("c4_bringup.nodes.player").PlayerNode(),
 }
 
 
-def spin(
-    make_nodes: Callable[[], Sequence[Node]],
-    ros_arguments: Sequence[str],
-    finished: Callable[[], bool] = lambda: False,
-) -> None:
-    # rclpy's own handlers would shut the context before a last zero could be sent.
-    signals: list[int] = []
-    for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT:
-        signal.signal(number, lambda received, _: signals.append(received))
-    with ExitStack() as cleanup:
+@contextmanager
+def started(ros_arguments: Sequence[str]) -> Iterator[list[int]]:
+    """ROS, and the signals received. rclpy's own handlers would end it before a last zero."""
+    with noted_signals() as signals:
         try:
             rclpy.init(args=list(ros_arguments), signal_handler_options=SignalHandlerOptions.NO)
         except RuntimeError as error:
             raise InputError(f"ROS could not start: {error}") from None
-        cleanup.callback(rclpy.shutdown)
-        executor, nodes = SingleThreadedExecutor(), make_nodes()
-        for node in nodes:
-            executor.add_node(node)
+        try:
+            yield signals
+        finally:
+            rclpy.shutdown()
+
+
+def run_stages(executable: str, ros_arguments: Sequence[str]) -> None:
+    with started(ros_arguments) as signals, ExitStack() as cleanup:
+        nodes: list[StageNode] = []
+        for name in STAGES if executable == "c4_composed" else [executable]:
+            first = {"shared": True} if name == "c4_stereo" != executable else {}
+            nodes.append(node := STAGES[name](*nodes[-1:], **first))
             cleanup.callback(node.destroy_node)
             if isinstance(node, FollowerNode):
                 cleanup.callback(node.drive.halt)
-        while not (signals or finished()):
-            try:
+        loop = Loop(nodes)
+        throttle.excuse()
+        while not signals:
+            loop.turn()
+            throttle.pay()
+
+
+def spin(
+    make_node: Callable[[], Node],
+    ros_arguments: Sequence[str],
+    finished: Callable[[], bool] = lambda: False,
+) -> None:
+    """Run a node that is not a stage, until `finished` or until it says that it is."""
+    with started(ros_arguments) as signals:
+        executor, node = SingleThreadedExecutor(), make_node()
+        executor.add_node(node)
+        try:
+            while not (signals or finished() or getattr(node, "finished", False)):
                 executor.spin_once(timeout_sec=0.1)
-            except UnicodeDecodeError as error:  # from a message's text, before any callback
-                if isinstance(nodes[0], StageNode):
-                    nodes[0].report(error)
+        finally:
+            node.destroy_node()

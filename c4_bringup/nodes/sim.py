@@ -49,7 +49,12 @@ class SimNode(Node):
         self.create_timer(REPORT_S, self._report)
 
     def shoot(self) -> None:
-        """Publish what the sensors give at this moment."""
+        for role, message in self.sense().items():
+            if role in self.outputs:
+                self.outputs[role].publish(message)
+
+    def sense(self) -> dict[str, Any]:
+        """What the sensors give at this moment, by role."""
         self._advance()
         stamp = self.get_clock().now().nanoseconds
         robot, mount = self.world.robot, MountSettings()
@@ -57,20 +62,14 @@ class SimNode(Node):
         odometry.pose.pose = build.pose((robot.pose.x, robot.pose.y, 0), (0, 0, robot.pose.yaw))
         odometry.twist.twist = build.twist(Command(robot.linear, robot.angular))
         header = build.header(stamp, "camera_optical_frame")
-        (width, height), matrix = self.renderer.size, self.renderer.matrix
-        info = CameraInfo(header=header, width=width, height=height, distortion_model="plumb_bob")
-        info.d, info.k, info.r = [0.0] * 5, matrix.ravel(), np.eye(3).ravel()
-        info.p = np.c_[matrix, np.zeros(3)].ravel()
         image, depth = self.renderer.render(self.world)
-        messages: dict[str, Any] = {
+        return {
             "odom": odometry,
             "joint_states": JointState(header=header, name=[mount.pan_joint], position=[robot.pan]),
-            "camera_info": info,
+            "camera_info": build.camera_info(header, self.renderer.matrix, *self.renderer.size),
             "depth": build.image(header, depth, "mono16"),
             "image": build.image(header, image),
         }
-        for role, publisher in self.outputs.items():
-            publisher.publish(messages[role])
 
     def _advance(self) -> None:
         now = time.monotonic()

@@ -1,12 +1,11 @@
 """`c4_stereo`: camera topics in; the ground, hypotheses and obstacles out."""
 
-from collections.abc import Callable
 from typing import Any
 
-from std_msgs.msg import String
-
-from c4_bringup.messages.frames import CameraSettings
-from c4_bringup.nodes.base import CLOUD, LATCHED, POSE, StageNode, build
+from c4_bringup.interface import OUTPUTS
+from c4_bringup.messages.cameras import CameraSettings
+from c4_bringup.messages.outputs import Makers, camera_topics
+from c4_bringup.nodes.base import StageNode, build
 from c4_bringup.nodes.inputs import CameraInput
 from c4_bringup.pipeline import Result
 from c4_follower.states import State
@@ -15,24 +14,28 @@ from c4_stereo.scene import SceneFinder, SceneSettings
 
 
 class StereoNode(StageNode):
-    def __init__(self) -> None:
+    def __init__(self, shared: bool = False) -> None:
+        """In a `shared` process it receives for the detector too."""
         super().__init__("c4_stereo")
-        self._finder = SceneFinder(self.declare(SceneSettings, tunable=True))
-        self.advertise({"c4/hypotheses": CLOUD, "c4/obstacles": CLOUD, "c4/ground": POSE})
+        self._finder = SceneFinder(self.declare(SceneSettings))
+        self.advertise("c4/hypotheses", "c4/obstacles", "c4/ground")
         camera = self.declare(CameraSettings)
-        CameraInput(self, camera, camera.roles, self._on_frame)
+        boxes = ["detections"] if shared and self.given.get("detections_topic") else []
+        self.input = CameraInput(self, camera, camera.roles() + boxes, self._on_frame)
         self._driving = False
-        self.create_subscription(String, "c4/state", self._on_state, LATCHED)
+        self.listen("c4/state", OUTPUTS["c4/state"].kind, self._on_state, latched=True)
 
-    def _on_state(self, message: String) -> None:
+    def _on_state(self, message: Any) -> None:
         self._driving = message.data != State.DISABLED.value
 
-    def _on_frame(self, frame: Frame, _: dict[str, Any]) -> None:
-        self.take(Result(frame.stamp_ns, frame))
+    def _on_frame(self, frame: Frame, messages: dict[str, Any]) -> None:
+        self.take(Result(frame.stamp_ns, frame, foreign=messages.get("detections")))
 
     def process(self, result: Result) -> None:
         assert result.frame
         result.scene = self._finder.find(result.frame, self._driving)
+        lost = result.frame.depth is not None and not result.scene.ground
+        self.complain("floor", "no floor is in view: tilt the camera down" * lost)
 
-    def outputs(self, result: Result) -> dict[str, Callable[[], Any]]:
-        return build.camera_topics(result)
+    def outputs(self, result: Result) -> Makers:
+        return camera_topics(build, result)

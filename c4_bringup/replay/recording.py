@@ -4,25 +4,25 @@ import json
 import shutil
 from contextlib import ExitStack, closing
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import cv2
 from rosbags.rosbag2 import StoragePlugin, Writer
-from rosbags.typesys import Stores, get_typestore
 
+from c4_bringup.bags.types import STORE, build
+from c4_bringup.catalogue import REPLAY_NAMESPACE
 from c4_bringup.drawing import draw_result
 from c4_bringup.footage import VideoFile
-from c4_bringup.messages.outputs import Builder
+from c4_bringup.messages.outputs import base_topics, camera_link, camera_topics
 from c4_bringup.pipeline import Result
+from c4_core.arrays import Array
 from c4_core.boxes import clipped
 from c4_core.errors import InputError
 from c4_follower.mount import MountSettings
 from c4_follower.states import Decision
 from c4_stereo.frame import Frame
 
-NAMESPACE = "/c4_replay"  # so that playing the bag back cannot drive a robot
 SEEN_S = 0.3  # a track that has been out of sight for longer is not listed
 OUTPUTS = "replay.mp4", "tracks.txt", "frames.jsonl", "bag"
 
@@ -49,19 +49,19 @@ class Recording:
         self._bag = Writer(bag, version=8, storage_plugin=StoragePlugin.MCAP)
         self._bag.open()
         files.callback(self._bag.close)
-        self._store = get_typestore(Stores.ROS2_JAZZY)
-        self._build = Builder(self._store.types.__getitem__, partial(np.frombuffer, dtype=np.uint8))
         self._connections: dict[str, Any] = {}
         self._mount = mount
-        self.count = 0
+        self._count = 0
+        self._period_ns, self._written_ns, self._shift_ns = round(1e9 / rate), -1, 0
 
-    def write(self, frame: Frame, result: Result, decision: Decision) -> None:
-        self.count += 1
-        self._video.write(
-            draw_result(frame, result, self._mount.base_from_camera(result.motion.pan))
-        )
-        self._write_text(frame, result, decision)
-        self._write_bag(frame, result, decision)
+    def write(self, result: Result) -> None:
+        assert result.frame
+        assert result.decision
+        self._count += 1
+        picture = draw_result(result.frame, result, self._mount.base_from_camera(result.motion.pan))
+        self._video.write(picture)
+        self._write_text(result.frame, result, result.decision)
+        self._write_bag(result, result.decision, picture)
 
     def _write_text(self, frame: Frame, result: Result, decision: Decision) -> None:
         tracks = result.tracks[result.tracks["unseen_s"] <= SEEN_S]
@@ -69,7 +69,7 @@ class Recording:
         positions = tracks["position"].astype(float).round(3).tolist()
         listed = list(zip(tracks["id"].tolist(), boxes, positions, strict=True))
         for track_id, (x, y, w, h), _ in listed:
-            self._tracks.write(f"{self.count},{track_id},{x},{y},{w},{h},1,-1,-1,-1\n")
+            self._tracks.write(f"{self._count},{track_id},{x},{y},{w},{h},1,-1,-1,-1\n")
         ground = result.scene.ground
         record = {
             "stamp": frame.stamp,
@@ -82,18 +82,27 @@ class Recording:
         }
         self._frames.write(json.dumps(record) + "\n")
 
-    def _write_bag(self, frame: Frame, result: Result, decision: Decision) -> None:
-        build = self._build
-        makers = build.camera_topics(result) | build.base_topics(self._mount.base_frame, result)
+    def _write_bag(self, result: Result, decision: Decision, picture: Array) -> None:
+        makers = camera_topics(build, result) | base_topics(build, self._mount, result)
         messages = {topic: make() for topic, make in makers.items()}
         messages["c4/state"] = build.new("std_msgs/String", data=decision.state.value)
+        messages["c4/debug_image/compressed"] = build.new(
+            "sensor_msgs/CompressedImage",
+            header=build.header(result.stamp_ns, result.frame_id),
+            format="bgr8; jpeg compressed bgr8",
+            data=cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, 75))[1].ravel(),
+        )
         messages["cmd_vel"] = build.twist(decision.command)
+        if result.frame_id not in ("", self._mount.base_frame):
+            messages["tf"] = camera_link(build, self._mount, result)
+        # Where the camera's clock went back, the frames must still play in their order.
+        if result.stamp_ns + self._shift_ns <= self._written_ns:
+            self._shift_ns = self._written_ns + self._period_ns - result.stamp_ns
+        self._written_ns = result.stamp_ns + self._shift_ns
         for topic, message in messages.items():
             kind = message.__msgtype__
             if topic not in self._connections:
-                name = f"{NAMESPACE}/{topic}"
-                self._connections[topic] = self._bag.add_connection(
-                    name, kind, typestore=self._store
-                )
-            raw = self._store.serialize_cdr(message, kind)
-            self._bag.write(self._connections[topic], max(frame.stamp_ns, 0), raw)
+                name = f"/{REPLAY_NAMESPACE}/{topic}"  # so that playing it cannot drive a robot
+                self._connections[topic] = self._bag.add_connection(name, kind, typestore=STORE)
+            raw = STORE.serialize_cdr(message, kind)
+            self._bag.write(self._connections[topic], self._written_ns, raw)

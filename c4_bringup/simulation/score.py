@@ -31,8 +31,7 @@ class Score:
         self._touching, self.on_target = touching, False
         if WALKING < world.walkers[0].speed < self.max_speed:
             self._errors.append(abs(world.distance - self.follow_distance))
-        target = result.decision.target if result.decision else None
-        for position in result.tracks["position"][result.tracks["id"] == target]:
+        for position in result.tracks["position"][result.tracks["id"] == result.target]:
             believed = world.robot.pose.apply(position)
             gaps = [math.dist(walker.position, believed) for walker in world.walkers]
             # A range error does not make it someone else, nor does passing close by them.

@@ -1,0 +1,24 @@
+"""`c4 doctor`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from c4_bringup.doctor.findings import Findings
+from c4_bringup.replay.run import replay_values
+
+
+def run(options: Namespace) -> int:
+    findings, values = Findings(), replay_values(options.settings)
+    # Each is imported only if needed: a laptop may lack ROS, and a robot rosbags.
+    if bag := options.bag or values.get("bag"):
+        from c4_bringup.doctor.recorded import examine_bag
+
+        examine_bag(findings, Path(bag), values)
+    else:
+        from c4_bringup.doctor.live import LiveDoctor
+        from c4_bringup.nodes.runner import started
+
+        with started([]):
+            LiveDoctor(findings, values).examine()
+    print(findings)
+    return 1 if findings.problems else 0

@@ -1,0 +1,173 @@
+"""The doctor on a live graph. It only listens."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import QoSCompatibility, ReliabilityPolicy, qos_check_compatible
+
+from c4_bringup.catalogue import DriveSettings, topic_names
+from c4_bringup.doctor.clocks import Clocks
+from c4_bringup.doctor.findings import Findings
+from c4_bringup.doctor.trial import examine
+from c4_bringup.messages.cameras import CameraSettings
+from c4_bringup.messages.roles import INFO_OF, ROBOT_ROLES, TF, TYPES_OF
+from c4_bringup.messages.topics import find_topics
+from c4_bringup.nodes.base import is_installed, message_class
+from c4_bringup.nodes.drive import deaf_base, match_base
+from c4_bringup.nodes.inbox import Inbox
+from c4_bringup.nodes.matching import LOSS_FIX, matched_qos
+from c4_bringup.nodes.parameters import qos_profile
+from c4_core.errors import InputError
+
+DISCOVERY_S, LISTENING_S = 2.0, 3.0
+KEPT = 15  # images of each topic, to run the pipeline on
+
+
+class LiveDoctor:
+    def __init__(self, findings: Findings, values: Mapping[str, Any]) -> None:
+        self._findings, self._values = findings, dict(values)
+        namespace = "/" + values.get("namespace", "").strip("/")
+        self._node = Node("c4_doctor", namespace=namespace, start_parameter_services=False)
+        time.sleep(DISCOVERY_S)
+        self._types = {
+            topic: publishers[0].topic_type
+            for topic, _ in self._node.get_topic_names_and_types()
+            if (publishers := self._node.get_publishers_info_by_topic(topic))
+        }
+
+    def examine(self) -> None:
+        try:
+            if found := self._topics():
+                self._check_streams(*found)
+            self._check_base()
+        finally:
+            self._node.destroy_node()
+
+    def _published(self, role: str) -> str:
+        names = [role, f"/{role}"] if role.startswith("tf") else topic_names(role, self._values)
+        topics = [self._node.resolve_topic_name(name) for name in names]
+        return next((topic for topic in topics if topic in self._types), topics[0])
+
+    def _topics(self) -> tuple[CameraSettings, dict[str, str]] | None:
+        """Those that the nodes would read or, failing that, those that they should be given."""
+        camera, topics = CameraSettings.pick(self._values), {}
+        needed = camera.roles() + ["joint_states"] * self._values.get("pan", False)
+        for role in [*needed, "odom", "scan", *["tf", "tf_static"] * is_installed(TF)]:
+            topic = self._published(role)
+            if self._types.get(topic) in TYPES_OF[role]:
+                topics[role] = topic
+            elif topic in self._types:
+                self._findings.problem(
+                    f"{topic} is {self._types[topic]}, not {' or '.join(TYPES_OF[role])}: "
+                    f"set {role}_topic"
+                )
+            elif role in needed or f"{role}_topic" in self._values:
+                self._findings.problem(
+                    f"nothing publishes {topic}: start its driver, or set {role}_topic"
+                )
+        if topics.keys() >= set(needed):
+            self._findings.ok(f"camera:={camera.camera} on {', '.join(topics.values())}")
+            return camera, topics
+        return self._suggest(topics)
+
+    def _suggest(self, good: dict[str, str]) -> tuple[CameraSettings, dict[str, str]] | None:
+        values = {n: v for n, v in self._values.items() if not n.endswith("_topic")}
+        values.pop("camera", None)
+        values |= {f"{role}_topic": topic for role, topic in good.items()}
+        usable = {topic: kind for topic, kind in self._types.items() if is_installed(kind)}
+        try:
+            camera, topics = find_topics(usable, self._sample, values)
+        except InputError as error:
+            pictures = set(usable.values()) & set(TYPES_OF["image"])
+            no_camera = "no camera is publishing here: check ROS_DOMAIN_ID, and the driver's log"
+            self._findings.problem(str(error) if pictures else no_camera)
+            return None
+        new = {r: t for r, t in topics.items() if r not in good and not r.startswith("tf")}
+        words = " ".join([f"camera:={camera.kind}", *(f"{r}_topic:={t}" for r, t in new.items())])
+        self._findings.note(f"these arguments fit what is published, and are used below: {words}")
+        return camera, topics
+
+    def _listen(self, role: str, topic: str, callback: Callable[[Any], None]) -> Inbox:
+        reliable, latched = matched_qos(self._node.get_publishers_info_by_topic(topic))
+        qos = qos_profile(100 if role.startswith("tf") else 5, reliable, latched)
+        kind = message_class(self._types[topic])
+        return Inbox(self._node.create_subscription(kind, topic, callback, qos))
+
+    def _sample(self, topic: str) -> Any:
+        messages: list[Any] = []
+        inbox = self._listen("", topic, messages.append)
+        _read([inbox], 1.5, lambda: bool(messages))
+        self._node.destroy_subscription(inbox.subscription)
+        return messages[0] if messages else None
+
+    def _check_streams(self, camera: CameraSettings, topics: dict[str, str]) -> None:
+        clocks, arrivals, counts = Clocks(), [], Counter[str]()
+        simulated = "/clock" in self._types and self._values.get("use_sim_time")
+        sim_time: list[int] = []
+
+        def on_clock(message: Any) -> None:
+            sim_time[:] = [message.clock.sec * 10**9 + message.clock.nanosec]
+
+        def on_message(role: str, message: Any) -> None:
+            if sim_time or not simulated:
+                clocks.add(role, message, sim_time[0] if simulated else time.time_ns())
+            counts[role] += 1
+            # The last are kept, since the topics are found at different moments.
+            arrivals.append((role, lambda: message))
+            if role not in (*ROBOT_ROLES, *INFO_OF.values()) and counts[role] > KEPT:
+                arrivals.remove(next(each for each in arrivals if each[0] == role))
+
+        inboxes = {r: self._listen(r, t, partial(on_message, r)) for r, t in topics.items()}
+        clock = [self._listen("", "/clock", on_clock)] if simulated else []
+        _read([*clock, *inboxes.values()], LISTENING_S)
+        for role, inbox in inboxes.items():
+            self._check_delivery(role, topics[role], inbox)
+        if all(counts[role] for role in topics if role not in ROBOT_ROLES):
+            examine(self._findings, self._values, camera, topics, arrivals, clocks)
+
+    def _check_delivery(self, role: str, topic: str, inbox: Inbox) -> None:
+        fragile = inbox.subscription.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
+        fragile &= role not in (*ROBOT_ROLES, *INFO_OF.values())
+        if fragile and (inbox.lost > inbox.received / 2 or inbox.received < LISTENING_S):
+            sent = inbox.received + inbox.lost
+            count = f"{inbox.received} of {sent} messages" if sent else "no messages"
+            self._findings.problem(f"QoS: {topic} is best effort, and {count} came: {LOSS_FIX}")
+        elif not inbox.received and not role.startswith("tf"):
+            self._findings.problem(f"nothing arrives on {topic}: check its driver's log")
+        for reader in self._node.get_subscriptions_info_by_topic(topic):
+            for writer in self._node.get_publishers_info_by_topic(topic):
+                verdict, reason = qos_check_compatible(writer.qos_profile, reader.qos_profile)
+                if reader.node_name.startswith("c4_") and verdict == QoSCompatibility.ERROR:
+                    self._findings.problem(
+                        f"QoS: {reader.node_name} cannot hear {topic} ({reason.strip('; ')}): "
+                        "change its qos_overrides"
+                    )
+
+    def _check_base(self) -> None:
+        topic = self._node.resolve_topic_name(topic_names("cmd_vel", self._values)[0])
+        subscribers = self._node.get_subscriptions_info_by_topic(topic)
+        kind, problem = match_base(
+            topic, DriveSettings.pick(self._values).cmd_vel_type, subscribers
+        )
+        if problem := problem or deaf_base(topic, subscribers):
+            others = [
+                name for name, _ in self._node.get_topic_names_and_types() if "cmd_vel" in name
+            ]
+            others = [
+                name for name in others if self._node.count_subscribers(name) and name != topic
+            ]
+            self._findings.problem(problem + f" (there is {', '.join(others)})" * bool(others))
+        else:
+            self._findings.ok(f"a base takes {kind} on {topic}")
+
+
+def _read(inboxes: list[Inbox], seconds: float, done: Callable[[], bool] = lambda: False) -> None:
+    end = time.monotonic() + seconds
+    while time.monotonic() < end and not done():
+        for inbox in inboxes:
+            inbox.read()
+        time.sleep(0.005)

@@ -1,0 +1,73 @@
+"""The simulated 1.2 GHz CPU of `profile:=embedded`. `config/embedded.yaml` has its assumptions."""
+
+import fcntl
+import os
+import platform
+import time
+from importlib import resources
+from typing import Any
+
+from c4_bringup import _loops  # type: ignore[attr-defined]
+from c4_core.settings import read_yaml
+
+_SLOWDOWN = "C4_SLOWDOWN"
+_CYCLES = 20_000_000
+
+
+def assumptions() -> dict[str, Any]:
+    return read_yaml(str(resources.files("c4_config") / "embedded.yaml"))
+
+
+def clock_ghz() -> float:
+    """Measured, since the nominal clock leaves out boost."""
+
+    def seconds() -> float:
+        started = time.perf_counter()
+        _loops.spend_cycles(_CYCLES, 3, 5)
+        return time.perf_counter() - started
+
+    return _CYCLES / min(seconds() for _ in range(8)) / 1e9
+
+
+def environment(profile: str) -> dict[str, str]:
+    """For a process that is to run under the profile. Libraries read it only as they load."""
+    if profile == "host":
+        return {}
+    assumed = assumptions()
+    factor = max(clock_ghz() / assumed["clock_ghz"] * assumed["cycles_ratio"], 1)
+    narrow = assumed["narrow_vectors"] if platform.machine() == "x86_64" else {}
+    return {_SLOWDOWN: f"{factor:.2f}", **narrow}
+
+
+def slowdown() -> float:
+    return float(os.environ.get(_SLOWDOWN, 1))
+
+
+class Throttle:
+    """Makes the process take `slowdown()` times as long over its work, on one core.
+
+    Each `pay` stalls for the CPU that all threads have used since the last. A lock stands for the
+    core during a stall, so that processes cannot serve theirs at the same time.
+    """
+
+    def __init__(self) -> None:
+        self._factor, self._used, self._owed = slowdown(), time.process_time(), 0.0
+        if self._factor > 1:
+            os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+            self._core = os.open(__file__, os.O_RDONLY)
+
+    def excuse(self) -> None:
+        """Forget the work so far, such as starting up."""
+        self._used = time.process_time()
+
+    def pay(self) -> None:
+        if self._factor <= 1:
+            return
+        self._owed += (self._factor - 1) * (time.process_time() - self._used)
+        self.excuse()
+        if self._owed > 0:
+            fcntl.flock(self._core, fcntl.LOCK_EX)
+            started = time.perf_counter()
+            time.sleep(self._owed)
+            self._owed -= time.perf_counter() - started
+            fcntl.flock(self._core, fcntl.LOCK_UN)

@@ -1,0 +1,51 @@
+"""The payloads of `CompressedImage`: JPEG, PNG and RVL."""
+
+import struct
+from typing import Any
+
+import cv2
+import numpy as np
+
+from c4_bringup import _loops  # type: ignore[attr-defined]
+from c4_core.arrays import Array
+from c4_core.errors import InputError
+from c4_detector.detector import MAX_SIDE
+
+_RVL_HEADER = struct.Struct("<II")
+
+
+def check_size(width: int, height: int) -> None:
+    if not 0 < min(width, height) <= max(width, height) <= MAX_SIDE:
+        raise InputError(f"an image is {width}x{height}: each side must be 1 to {MAX_SIDE} pixels")
+
+
+def decompress(payload: Any, kind: str) -> Array:
+    """Grey or BGR pixels, as deep as they were stored. `kind` is the message's format."""
+    if kind == "zstd":
+        raise InputError("the zstd image transport is not read: use the raw or compressed topic")
+    if kind.endswith("rvl"):
+        return _from_rvl(payload)
+    # The calibration describes the sensor's rows, so an EXIF tag must not turn them.
+    flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
+    try:
+        pixels = cv2.imdecode(np.frombuffer(payload, np.uint8), flags)
+    except cv2.error:
+        pixels = None
+    if pixels is None or pixels.dtype.kind != "u":
+        raise InputError(
+            f"a compressed image ({kind}) is damaged, over {MAX_SIDE} pixels a side, "
+            "or neither JPEG nor PNG"
+        )
+    return pixels
+
+
+def _from_rvl(payload: Any) -> Array:
+    words = (len(payload) - _RVL_HEADER.size) // 4
+    if words > 0:
+        width, height = _RVL_HEADER.unpack_from(payload)
+        check_size(width, height)
+        pixels = np.zeros((height, width), np.uint16)
+        packed = np.frombuffer(payload, "<u4", words, _RVL_HEADER.size).astype(np.uint32)
+        if _loops.unpack_rvl(packed, pixels.ravel()):
+            return pixels
+    raise InputError("an RVL depth image is damaged")

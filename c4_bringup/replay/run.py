@@ -1,0 +1,48 @@
+"""The pipeline on recorded frames. `c4 replay`, `c4 cloud` and `c4 doctor` all run it so."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from c4_bringup.arguments import assignments, with_params_file
+from c4_bringup.catalogue import NODE_SETTINGS, RECORDING_DEFAULTS, LaunchSettings
+from c4_bringup.messages.senses import Senses
+from c4_bringup.pipeline import Pipeline, Result
+from c4_bringup.qos import split_qos
+from c4_bringup.replay.frames import FootageSettings
+from c4_core.errors import InputError
+from c4_core.settings import check_values
+from c4_stereo.frame import Frame
+
+
+def replay_values(words: Iterable[str]) -> dict[str, Any]:
+    """A robot's own arguments and parameter file will do. What only launching needs is ignored."""
+    given, _ = split_qos(with_params_file(assignments(words)))
+    return check_values(given, (*NODE_SETTINGS, FootageSettings, LaunchSettings))
+
+
+class Replay:
+    def __init__(self, values: Mapping[str, Any]) -> None:
+        values = RECORDING_DEFAULTS | dict(values)
+        self.pipeline = Pipeline(values)
+        self.pipeline.follower.enable(values["autostart"])
+        self.senses = Senses(self.pipeline.mount, values)
+        self.skipped: Counter[str] = Counter()  # by cause
+        self.count = 0
+
+    def results(self, frames: Iterable[Frame | InputError]) -> Iterator[Result]:
+        for frame in frames:
+            try:
+                if isinstance(frame, InputError):
+                    raise frame
+                motion = self.senses.motion(frame.stamp, frame.frame_id)
+                result = self.pipeline.step(frame, motion, self.senses.scan(frame.stamp))
+            except InputError as error:
+                self.skipped[str(error)] += 1
+                continue
+            self.count += 1
+            yield result
+
+    def why_nothing(self) -> InputError:
+        causes = [cause for cause, _ in self.skipped.most_common(1)]
+        return InputError([*causes, "no image has depth with its stamp (see sync_tolerance)"][0])
