@@ -1,7 +1,6 @@
 """The follower stage: tracks and obstacles in; a state, its reason and a command out."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,30 +8,15 @@ from c4_core.arrays import Array
 from c4_core.pose import Pose
 from c4_core.rows import TRACK, rows
 from c4_follower.controller import Controller, ControlSettings
-from c4_follower.identity import GRACE_S, Identity
 from c4_follower.motion import Motion, Odometer
 from c4_follower.mount import MountSettings
-from c4_follower.pursuit import WALKING, Goal, Pursuit
-from c4_follower.safety import (
-    BESIDE_M,
-    SafetySettings,
-    choose_heading,
-    meetings,
-    safe_speed,
-    stopping_speed,
-)
+from c4_follower.navigator import Navigator
+from c4_follower.safety import SafetySettings, stopping_speed
 from c4_follower.selection import Selector
 from c4_follower.states import MOVING, Decision, State
-from c4_follower.surroundings import DEPTH, SCAN, Surroundings
+from c4_follower.target import Target
 
 CLICK_M = 1.0
-WALKED_M = 0.35  # half the width of the strip that the target vouches for
-
-
-@dataclass
-class _Target:
-    identity: Identity
-    pursuit: Pursuit
 
 
 class Follower:
@@ -44,9 +28,9 @@ class Follower:
         self.control, self.safety, self.mount = control, safety, mount
         self.enabled = False
         self._controller, self._selector = Controller(control, mount), Selector()
-        self._odometer, self._surroundings = Odometer(), Surroundings()
-        self._target: _Target | None = None
-        self._tracks, self._eye = rows(TRACK), math.nan
+        self._odometer, self._navigator = Odometer(), Navigator(safety, mount)
+        self._target: Target | None = None
+        self._tracks = rows(TRACK)
         self._stamp, self._starved_s, self._skipped_s = math.nan, 0.0, 0.0
         self.decision = self._stop(State.DISABLED, "")
 
@@ -57,7 +41,8 @@ class Follower:
 
     def reset(self) -> Decision:
         """Forget the target, and the obstacles, which someone may have cleared away unseen."""
-        self._target, self._surroundings = None, Surroundings()
+        self._target = None
+        self._navigator.forget()
         self._stamp, self._starved_s, self._skipped_s = math.nan, 0.0, 0.0
         (self._selector.open if self.enabled else self._selector.close)()
         return self._stop(State.WAITING, "choosing a target")
@@ -65,8 +50,7 @@ class Follower:
     def select(self, track_id: int) -> bool:
         """Make a current track the target. This does not enable the robot."""
         for track in self._tracks[self._tracks["id"] == track_id][:1]:
-            x, y = self._odometer.pose.apply(track["position"]).tolist()
-            self._target = _Target(Identity(track), Pursuit(self.control, (x, y)))
+            self._target = Target(track, self._odometer.pose, self.control, self.safety)
             self._selector.close()
             return True
         return False
@@ -124,63 +108,22 @@ class Follower:
         ):
             self.select(picked)
         if self.enabled:
-            self._sense(robot, camera, seen, obstacles, scan, elapsed)
-        self._recognise(robot, seen, elapsed)
-        return self._advance(robot, obstacles, scan, seconds)
-
-    def _sense(
-        self,
-        robot: Pose,
-        camera: Pose,
-        seen: Array,
-        obstacles: Array | None,
-        scan: Array | None,
-        elapsed: float,
-    ) -> None:
-        if obstacles is not None and len(obstacles):
-            eye, self._eye = self._eye, float(obstacles["eye"][0])
-            if abs(self._eye - eye) > 0.1:  # the floor was found anew, so all heights were wrong
-                self._surroundings = Surroundings()
-        self._surroundings.advance(robot, elapsed)
-        self._surroundings.vouch(robot.x, robot.y, self.safety.robot_radius + BESIDE_M)
-        people = [robot.point(*place) for place in seen["position"].tolist()]
-        if obstacles is not None:
-            self._surroundings.add_rays(DEPTH, robot @ camera, obstacles, people)
-        if scan is not None:
-            self._surroundings.add_rays(SCAN, robot @ self.mount.base_from_scan, scan, people)
-
-    def _recognise(self, robot: Pose, seen: Array, elapsed: float) -> None:
-        """Find the target among `seen`, and extend their trail."""
-        if self._target is None:
-            return
-        identity, pursuit = self._target.identity, self._target.pursuit
-        if elapsed > max(GRACE_S, self.safety.input_timeout):  # anyone could have stepped in
-            identity.missing_s, elapsed = identity.missing_s + elapsed, 0.0
-        if identity.missing_s > max(self.control.resume_time, GRACE_S):
-            return
-        base, expected = robot.inverse(), pursuit.expected(identity.missing_s)
-        row = identity.find(seen, base.point(*pursuit.place), base.point(*expected), elapsed)
-        if row is not None:
-            place = robot.point(*seen["position"][row].tolist())
-            velocity = Pose(yaw=robot.yaw).point(*seen["velocity"][row].tolist())
-            pursuit.saw(place, velocity, robot, self._controller.command.linear == 0)
-            self._surroundings.vouch(*place, WALKED_M)
-
-    def _advance(
-        self,
-        robot: Pose,
-        obstacles: Array | None,
-        scan: Array | None,
-        seconds: float,
-    ) -> Decision:
-        if not self.enabled or self._target is None:
-            return self._stop(State.WAITING, self._selector.why_no_one(self._tracks))
-        missing_s, track_id = self._target.identity.missing_s, self._target.identity.track_id
-        if missing_s > max(self.control.resume_time, GRACE_S):
-            return self._stop(State.LOST, "the target is gone: enable again, or select a track")
-        if missing_s > max(self.control.search_time, GRACE_S):
-            return self._stop(State.LOST, "waiting for the same person to come back")
+            self._navigator.sense(robot, camera, seen, obstacles, scan, elapsed)
+        if self._target and (
+            place := self._target.recognise(robot, seen, elapsed, last.linear == 0)
+        ):
+            self._navigator.walked(place)
         sensors = [rays for rays in (obstacles, scan) if rays is not None]
+        return self._advance(robot, sensors, seconds)
+
+    def _advance(self, robot: Pose, sensors: list[Array], seconds: float) -> Decision:
+        target = self._target
+        if not self.enabled or target is None:
+            return self._stop(State.WAITING, self._selector.why_no_one(self._tracks))
+        if target.missing_over(self.control.resume_time):
+            return self._stop(State.LOST, "the target is gone: enable again, or select a track")
+        if target.missing_over(self.control.search_time):
+            return self._stop(State.LOST, "waiting for the same person to come back")
         if not (sensors or self.safety.drive_blind):
             return self._stop(
                 State.BLOCKED, "nothing senses obstacles: give a scan, or set drive_blind"
@@ -188,39 +131,22 @@ class Follower:
         if not all(map(len, sensors)):
             return self._stop(State.BLOCKED, "depth or scan measures nothing ahead, or has stopped")
 
-        goal = self._target.pursuit.goal(robot, missing_s, self._controller.command.linear == 0)
+        linear, track_id = self._controller.command.linear, target.identity.track_id
+        goal = target.pursuit.goal(robot, target.identity.missing_s, linear == 0)
         goal.speed = min(goal.speed, self.control.max_speed)
         if sensors:
-            heading, limit, hindrance = self._way(robot, goal)
+            heading, limit, hindrance = self._navigator.way(
+                robot, goal, self._tracks, track_id, linear
+            )
         else:
-            heading, limit, hindrance = goal.gaze, math.inf if missing_s <= GRACE_S else 0.0, ""
+            heading, limit, hindrance = goal.gaze, 0.0 if target.missing_over() else math.inf, ""
         limit = min(limit, stopping_speed(goal.room, self.safety))
         self._controller.drive(heading, goal.speed, limit, goal.gaze, seconds)
-        if missing_s > GRACE_S:
+        if target.missing_over():
             return self._decide(State.SEARCHING, hindrance or "the target is out of sight")
         if hindrance and goal.speed:
             return self._decide(State.BLOCKED, hindrance)
         return self._decide(State.FOLLOWING, f"following track {track_id}")
-
-    def _way(self, robot: Pose, goal: Goal) -> tuple[float, float, str]:
-        """The heading to take, the speed limit on it, and what stops the robot if anything does."""
-        # Someone who has just walked out of the view is still beside the robot.
-        target = self._target.identity.track_id if self._target else None
-        columns = (
-            self._tracks[name].tolist() for name in ("id", "unseen_s", "position", "velocity")
-        )
-        others = [
-            (p, v)
-            for n, unseen_s, p, v in zip(*columns, strict=True)
-            if n != target and unseen_s < 0.5
-        ]
-        standing = [robot.point(*p) for p, v in others if math.hypot(*v) < WALKING]
-        heading = choose_heading(
-            self._surroundings, robot, goal, standing, not self.mount.pan, self.safety
-        )
-        speed = max(goal.speed, self._controller.command.linear)
-        soon = [robot.point(*p) for p in meetings(others, speed, self.safety.robot_radius)]
-        return heading, *safe_speed(self._surroundings, robot, heading, speed, soon, self.safety)
 
     def _stop(self, state: State, reason: str) -> Decision:
         self._controller.stop()
@@ -229,8 +155,6 @@ class Follower:
     def _decide(self, state: State, reason: str) -> Decision:
         if not self.enabled:
             state, reason = State.DISABLED, "call c4/enable to start"
-        identity = self._target.identity if self._target else None
-        known = identity and identity.missing_s <= GRACE_S and not identity.refuted
-        track_id = identity.track_id if identity and known else None
+        track_id = self._target.known_id if self._target else None
         self.decision = Decision(state, reason, self._controller.command, track_id)
         return self.decision
