@@ -40,9 +40,12 @@ class Surroundings:
         i, j = round(x) - CELLS // 2, round(y) - CELLS // 2
         if max(abs(i), abs(j)) >= SHIFT_CELLS or self._now > 1000:
             # Times are rebased too, to stay exact in float32.
-            self._free_until = _shifted(self._free_until, i, j) - np.float32(self._now - 1)
-            self._layers = np.array([_shifted(layer, i, j) for layer in self._layers])
-            self._layers[..., ::2] -= self._now - 1
+            self._free_until = _shifted(self._free_until, i, j)
+            self._free_until -= self._now - 1
+            for layer in self._layers[: self._layers_used]:
+                layer[:] = _shifted(layer, i, j)
+                layer[..., 0] -= self._now - 1
+                layer[..., 2] -= self._now - 1
             self._corner, self._now = (self._corner[0] + i, self._corner[1] + j), 1.0
 
     def add_rays(self, layer: int, sensor: Pose, rays: Array, people: list[Place]) -> None:
@@ -110,5 +113,9 @@ class Surroundings:
 
 
 def _shifted(grid: Array, i: int, j: int) -> Array:
-    shift = np.array([[1, 0, -j], [0, 1, -i]], float)
-    return cv2.warpAffine(grid, shift, (CELLS, CELLS), flags=cv2.INTER_NEAREST)
+    """What was at (i, j) comes to (0, 0), and zeros come in."""
+    result, height, width = np.zeros_like(grid), CELLS - abs(i), CELLS - abs(j)
+    if height > 0 and width > 0:
+        kept = grid[max(i, 0) :, max(j, 0) :][:height, :width]
+        result[max(-i, 0) :, max(-j, 0) :][:height, :width] = kept
+    return result
