@@ -59,7 +59,9 @@ cdef inline bint possible(const double *plane, FloorRules *rules) noexcept nogil
     return plane[1] > rules.least_level and rules.lowest < plane[3] < rules.highest
 
 
-cdef double merit_of(const float[:, ::1] points, const double *plane, FloorRules *rules) noexcept nogil:
+cdef double merit_of(
+    const float[:, ::1] points, const double *plane, FloorRules *rules
+) noexcept nogil:
     cdef Py_ssize_t i
     cdef int on = 0, over = 0, beneath = 0
     cdef float x = plane[0], y = plane[1], z = plane[2], height = plane[3], under, tolerance

@@ -3,13 +3,18 @@
 A float becomes an index only after a comparison that NaN fails.
 """
 
-from libc.math cimport INFINITY, M_PI, NAN, acos, copysign, cos, fabs, fabsf, hypot, sqrt
+from libc.math cimport INFINITY, M_PI, NAN, acos, copysign, cos, exp, fabs, fabsf, sqrt
 from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t
+from libc.stdlib cimport abs
+from libc.string cimport memset
 
 include "_depth_loops.pxi"
 include "_floor_loops.pxi"
+include "_path_loops.pxi"
+include "_match_loops.pxi"
 include "_obstacle_loops.pxi"
 include "_plan_loops.pxi"
+include "_ranging_loops.pxi"
 
 
 def describe(

@@ -19,8 +19,7 @@ def polar_sums(
             if not 0 <= place < rays:
                 continue
             ray = <Py_ssize_t>place
-            if forward > reach[ray]:
-                reach[ray] = forward
+            reach[ray] = max(reach[ray], forward)
             # Depth noise lifts and sinks the far floor more than the near.
             if sinking + per_m * forward <= height <= lowest:
                 continue
@@ -77,22 +76,24 @@ def end_rays(
     Says how many did."""
     cdef Py_ssize_t ray, ring, beyond, count = 0, rings = solid.shape[1]
     cdef float matter, forward, top, slope
+    cdef const float *over
+    cdef const float *under
     with nogil:
         for ray in range(solid.shape[0]):
             if not reach[ray] > 0:
                 continue
             forward, top = min(reach[ray], rings * range_step), NAN
+            over, under = &solid[ray, 0], &sunken[ray, 0]
             for ring in range(rings):
-                matter = matter_at(&solid[ray, 0], &sunken[ray, 0], ring, rings, drop_rings, drop_area)
+                matter = matter_at(over, under, ring, rings, drop_rings, drop_area)
                 if matter == 0:
                     continue
                 beyond = min(ring + 1, rings - 1)
                 if beyond > ring:  # a surface can straddle two rings
-                    matter += matter_at(
-                        &solid[ray, 0], &sunken[ray, 0], beyond, rings, drop_rings, drop_area
-                    )
+                    matter += matter_at(over, under, beyond, rings, drop_rings, drop_area)
                 if matter >= solid_area:
-                    forward, top = (ring + 0.5) * range_step, max(tops[ray, ring], tops[ray, beyond])
+                    forward = (ring + 0.5) * range_step
+                    top = max(tops[ray, ring], tops[ray, beyond])
                     break
             slope = (ray + 0.5 - solid.shape[0] / 2.0) * slope_step
             out[count, 0], out[count, 1], out[count, 2] = forward, forward * slope, top

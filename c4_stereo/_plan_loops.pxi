@@ -20,7 +20,7 @@ def plan_sums(
 ):
     """Gives each cell with a body in it a slot, from 1, and says how many slots are in use. A
     slot has its cell, and the `sums` of area, area x forward and area x left, and the top."""
-    cdef Py_ssize_t i, row, column, slot, count = 1, width = slots.shape[1]
+    cdef Py_ssize_t i, row, column, layer, slot, count = 1, width = slots.shape[1]
     cdef float forward, left, height, area, down, across, per_metre = 1 / rules.cell
     cdef float rows = slots.shape[0] - 2 * MARGIN, columns = width - 2 * MARGIN
     cdef float per_layer = LAYERS / (rules.highest - rules.head)
@@ -35,7 +35,8 @@ def plan_sums(
                 continue
             row, column = <Py_ssize_t>down + MARGIN, <Py_ssize_t>across + MARGIN
             if height > rules.head:
-                filled[row, column] |= 1 << min(<int>((height - rules.head) * per_layer), LAYERS - 1)
+                layer = <int>((height - rules.head) * per_layer)
+                filled[row, column] |= 1 << min(layer, LAYERS - 1)
             if height >= rules.tallest:
                 continue
             slot = slots[row, column]

@@ -31,7 +31,7 @@ class Ground:
     def axes(self) -> Array:
         """Rows: forward, left and up, in the optical frame."""
         x, y, z = self.down.tolist()
-        level = math.hypot(x, y)
+        level = math.hypot(x, y) or math.nan  # a camera that looks straight down has no forward
         return np.array(
             [[-z * x / level, -z * y / level, level], [-y / level, x / level, 0], [-x, -y, -z]]
         )

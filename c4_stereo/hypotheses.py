@@ -62,5 +62,7 @@ def standing_boxes(positions: Array, heights: Array, ground: Ground, camera: Cam
 
 def _hidden_shift(left_gap: float, right_gap: float) -> float:
     """Where a side of the view cuts someone off, their middle is further out than it looks."""
+    if left_gap >= HALF_WIDTH_M <= right_gap:
+        return 0.0
     half = min(HALF_WIDTH_M, (left_gap + right_gap) / 2)
     return min(max(half - left_gap, 0), half) - min(max(half - right_gap, 0), half)

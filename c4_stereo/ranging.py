@@ -1,19 +1,27 @@
 """Putting detected boxes on the ground, each with its appearance."""
 
-import math
-
 import numpy as np
 
 from c4_core.arrays import Array
-from c4_core.boxes import clipped, overlaps, with_aspect
 from c4_core.rows import DETECTION, depth_sigma, rows
+from c4_stereo import _loops  # type: ignore[attr-defined]
 from c4_stereo.appearance import describe
 from c4_stereo.camera import Camera
 from c4_stereo.frame import Frame
 from c4_stereo.plan import TYPICAL_HEIGHT_M
 
-MIN_OVERLAP = 0.35
-USUAL_FIT, FIT_WEIGHT, SLIVER_DOUBT = 0.68, 4.0, 1.5  # an IoU, and two changes of log odds
+RULES = {
+    "aspect": 0.41,  # both boxes are given this shape, since stride and arms set their widths
+    "least_fit": 0.35,  # IoU
+    # Depth is a second witness: a better fit than usual raises a score's log odds.
+    "usual_fit": 0.68,
+    "fit_weight": 4.0,
+    # A sliver at the side of the view is often a wall's end. It shows less than these shares of
+    # its own width and of the image's.
+    "sliver_doubt": 1.5,
+    "sliver_shown": 0.75,
+    "sliver_width": 0.125,
+}
 CUT_OFF_ASPECT = 0.38
 BOX_SIGMA, CUT_OFF_SIGMA = 0.07, 0.15  # range errors, as shares of the range
 # Without depth, the middle of the box stands in for the person's own pixels.
@@ -24,26 +32,14 @@ _ACROSS, _DOWN = np.reshape(
 
 def range_from_depth(people: Array, hypotheses: Array, camera: Camera) -> Array:
     """Give each (N, 5) detection the position of its hypothesis; drop it if it has none."""
-    expected = clipped(hypotheses["box"], camera.width, camera.height)
-    overlap = overlaps(with_aspect(people, 0.41), with_aspect(expected, 0.41))
-    found, places, scores = [], [], []
-    for row in np.argsort(-people[:, 4], kind="stable"):
-        if (fit := overlap[row].max(initial=0)) >= MIN_OVERLAP:
-            found.append(row)
-            places.append(overlap[row].argmax())
-            overlap[:, places[-1]] = 0
-            # Depth is a second witness. A sliver at the side of the view is often a wall's end.
-            sliver = expected[places[-1], 2] < min(
-                0.75 * hypotheses["box"][places[-1], 2], camera.width / 8
-            )
-            odds, score = (
-                math.exp(FIT_WEIGHT * (fit - USUAL_FIT) - SLIVER_DOUBT * sliver),
-                people[row, 4],
-            )
-            scores.append(score * odds / (score * odds + 1 - score))
-    positions, looks = hypotheses["position"][places], hypotheses["appearance"][places]
-    scored = np.column_stack([people[found, :4], scores])
-    return _detections(scored, positions, depth_sigma(positions), looks)
+    people = np.asarray(people, float).reshape(len(people), 5)
+    order, taken = (-people[:, 4]).argsort(kind="stable"), np.zeros(len(hypotheses), np.uint8)
+    places, scored = np.empty(len(people), np.intp), np.empty(people.shape)
+    view = camera.width, camera.height
+    count = _loops.pair_boxes(people, order, hypotheses["box"], *view, RULES, taken, places, scored)
+    chosen = hypotheses.take(places[:count])
+    positions = chosen["position"]
+    return _detections(scored[:count], positions, depth_sigma(positions), chosen["appearance"])
 
 
 def range_from_box(people: Array, frame: Frame) -> Array:

@@ -106,6 +106,26 @@ def test_depth_in_the_wrong_unit_is_refused(depth):
         cloud_of(replace(rig().frame(standing()), depth=depth))
 
 
+@pytest.mark.parametrize(
+    ("value", "stray", "kind"), [(2, 65535, "u2"), (2, 4000, "u2"), (2000, 0.5, "f4")]
+)
+def test_stray_values_do_not_hide_a_wrong_unit(value, stray, kind):
+    depth = np.full((48, 64), value, kind)
+    depth[::8, ::8] = stray
+    with pytest.raises(InputError, match="must be in"):
+        cloud_of(replace(rig().frame(standing()), depth=depth))
+
+
+@pytest.mark.parametrize(
+    ("most", "rest", "kind", "points"),
+    [(1000, 5, "f4", 256), (150, 150, "u2", 48 * 64), (65535, 900, "u2", 256), (0, 0, "u2", 0)],
+)
+def test_open_sky_a_near_wall_and_a_covered_lens_are_no_wrong_unit(most, rest, kind, points):
+    depth = np.full((48, 64), most, kind)
+    depth[-4:] = rest
+    assert cloud_of(replace(rig().frame(standing()), depth=depth)).points.shape == (3, points)
+
+
 @pytest.mark.parametrize("value", [-np.inf, np.nan, 0])
 def test_unmeasured_space_ahead_is_never_free(value):
     frame = rig().frame(standing())
