@@ -33,6 +33,12 @@ def _size(text: str) -> tuple[int, int]:
     return width, height
 
 
+def _count(text: str) -> int:
+    if int(text) < 2:
+        raise ValueError
+    return int(text)
+
+
 def _seeds(text: str) -> list[int]:
     spans = [[int(end) for end in part.split("-", 1)] for part in text.split(",")]
     if any(not span[0] <= span[-1] < span[0] + 10**4 for span in spans):
@@ -82,6 +88,7 @@ def _parser() -> ArgumentParser:
     )
     sim.add_argument("--seeds", type=_seeds, default=[0], help="such as 3, 0-9 or 1,4")
     sim.add_argument("--people", type=Path, metavar="DIR", help="RGBA cut-outs; else drawn figures")
+    sim.add_argument("--profile", choices=("host", "embedded"), help="as profile:=")
     sim.add_argument("--baseline", action="store_true", help="steer at the nearest detection")
     sim.add_argument("--video", type=Path, metavar="DIR", help="film each run")
     sim.add_argument("--jobs", type=int, default=os.cpu_count(), help="runs at a time")
@@ -103,11 +110,15 @@ def _parser() -> ArgumentParser:
     score.add_argument("--grey", action="store_true", help="take the colour out first")
     score.add_argument("--plot", type=Path, default=Path("out/eval.png"), metavar="FILE")
 
-    bench = command("bench", "time the detector and the stages, beside a peer")
-    bench.add_argument("input", nargs="?", type=Path, help="bag, video or folder; else simulated")
-    bench.add_argument("--size", type=_size, metavar="WxH", help="resize photos or video first")
+    bench = command("bench", "time every stage and interface, beside a peer")
+    bench.add_argument("input", nargs="?", type=Path, help="bag, video or folder; else a suite")
+    bench.add_argument("--profile", choices=("host", "embedded"), default="host")
+    bench.add_argument("--size", type=_size, metavar="WxH", help="only this size")
+    bench.add_argument("--samples", type=_count, default=120, help="frames for each figure")
+    bench.add_argument("--calls-only", action="store_true", help="leave out commands and nodes")
     bench.add_argument("--peer", type=Path, metavar="ONNX", help="FastestDet, whose time is F")
     bench.add_argument("--json", type=Path, metavar="FILE", help="write the figures here")
+    bench.add_argument("--plot", type=Path, default=Path("out/bench.png"), metavar="FILE")
 
     for each in detect, score, bench:
         each.add_argument("--model", default="default", help="a shipped model's name, or a file")
@@ -124,7 +135,7 @@ def _options(words: Sequence[str]) -> Namespace:
     options = parser.parse_args([word for word in words if ":=" not in word])
     if settings and not options.takes_settings:
         parser.error(f"{options.command} takes no name:=value settings")
-    options.settings = settings
+    options.settings, options.words = settings, words
     return options
 
 

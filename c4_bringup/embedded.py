@@ -35,6 +35,7 @@ def environment(profile: str) -> dict[str, str]:
         return {}
     assumed = assumptions()
     factor = max(clock_ghz() / assumed["clock_ghz"] * assumed["cycles_ratio"], 1)
+    factor = slowdown() if _SLOWDOWN in os.environ else factor  # one figure for a whole run
     narrow = assumed["narrow_vectors"] if platform.machine() == "x86_64" else {}
     return {_SLOWDOWN: f"{factor:.2f}", **narrow}
 
@@ -51,20 +52,20 @@ class Throttle:
     """
 
     def __init__(self) -> None:
-        self._factor, self._used, self._owed = slowdown(), time.process_time(), 0.0
+        self._factor, self._used, self._owed = 1.0, 0.0, 0.0
+
+    def start(self) -> None:
+        """Before any thread starts."""
+        self._factor = slowdown()
         if self._factor > 1:
             os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
             self._core = os.open(__file__, os.O_RDONLY)
 
-    def excuse(self) -> None:
-        """Forget the work so far, such as starting up."""
-        self._used = time.process_time()
-
     def pay(self) -> None:
         if self._factor <= 1:
             return
-        self._owed += (self._factor - 1) * (time.process_time() - self._used)
-        self.excuse()
+        used = time.process_time()
+        self._owed, self._used = self._owed + (self._factor - 1) * (used - self._used), used
         if self._owed > 0:
             fcntl.flock(self._core, fcntl.LOCK_EX)
             started = time.perf_counter()

@@ -48,14 +48,18 @@ def test_a_cpu_that_is_too_slow(capsys, tmp_path, monkeypatch):
 
 
 def test_on_a_live_graph_it_offers_the_arguments_that_fit(start):
-    names = {"image": "head/rgb/image", "camera_info": "head/rgb/camera_info", "depth": "head/depth"}
+    names = {
+        "image": "head/rgb/image",
+        "camera_info": "head/rgb/camera_info",
+        "depth": "head/depth",
+    }
     robot = start(standing((3, 0)), names=names)
     status, report = robot.doctor("cmd_vel_type:=twist_stamped")
     assert status == 1
     assert "nothing publishes /camera/image" in report
     assert "subscriber takes twist: change cmd_vel_type" in report
     assert "someone is tracked" in report
-    assert robot.reported("set image_topic to one of /head/rgb/image")
+    assert robot.reported("set image_topic to one of /head/depth, /head/rgb/image")
     words = report.partition("used below: ")[2].splitlines()[0].split()
     assert robot.doctor(*words)[0] == 0
     assert not robot.commands

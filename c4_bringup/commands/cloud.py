@@ -7,7 +7,7 @@ import numpy as np
 
 from c4_bringup.drawing import GROUND, TARGET, in_colour
 from c4_bringup.pipeline import Result
-from c4_bringup.replay.run import Replay, replay_values
+from c4_bringup.replay.run import Replay, offline_values
 from c4_bringup.replay.sources import open_source
 from c4_core.arrays import Array
 from c4_core.errors import InputError
@@ -25,7 +25,7 @@ def run(options: Namespace) -> int:
         raise InputError(f"{options.out} exists: choose another --out, or pass --force")
     import open3d
 
-    values = replay_values(options.settings)
+    values = offline_values(options.settings)
     replay = Replay(values)
     with open_source(options.input, values, replay.senses) as source:
         result = next(islice(replay.results(source.frames), options.frame - 1, None), None)

@@ -4,11 +4,11 @@ from argparse import Namespace
 from pathlib import Path
 
 from c4_bringup.doctor.findings import Findings
-from c4_bringup.replay.run import replay_values
+from c4_bringup.replay.run import offline_values
 
 
 def run(options: Namespace) -> int:
-    findings, values = Findings(), replay_values(options.settings)
+    findings, values = Findings(), offline_values(options.settings)
     # Each is imported only if needed: a laptop may lack ROS, and a robot rosbags.
     if bag := options.bag or values.get("bag"):
         from c4_bringup.doctor.recorded import examine_bag

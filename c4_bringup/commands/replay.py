@@ -8,7 +8,7 @@ from itertools import takewhile
 from tqdm import tqdm
 
 from c4_bringup.replay.recording import Recording, check_free
-from c4_bringup.replay.run import Replay, replay_values
+from c4_bringup.replay.run import Replay, offline_values
 from c4_bringup.replay.sources import open_source
 from c4_bringup.signals import noted_signals
 
@@ -16,7 +16,7 @@ MOST_CAUSES = 10
 
 
 def run(options: Namespace) -> int:
-    values = replay_values(options.settings)
+    values = offline_values(options.settings)
     check_free(options.out, options.input, options.force)
     replay, recording = Replay(values), None
     with (

@@ -2,6 +2,7 @@
 
 import json
 import multiprocessing
+import os
 from argparse import Namespace
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
@@ -11,25 +12,26 @@ from typing import Any
 
 from tqdm import tqdm
 
-from c4_bringup.arguments import assignments, with_params_file
-from c4_bringup.catalogue import NODE_SETTINGS
+from c4_bringup import embedded
 from c4_bringup.cli import quieten_libraries
 from c4_bringup.drawing import draw_result, draw_text
 from c4_bringup.footage import VideoFile, pictures_in
 from c4_bringup.messages.cameras import CameraSettings
 from c4_bringup.pipeline import Pipeline
+from c4_bringup.replay.run import offline_values
 from c4_bringup.simulation.baseline import NearestFollower
 from c4_bringup.simulation.loop import RATE_HZ, settings_for, simulate
 from c4_bringup.simulation.score import Score
 from c4_core.arrays import Array
 from c4_core.errors import InputError
-from c4_core.settings import check_values
 from c4_sim.figures import read_cutout
 from c4_sim.scenario import Scenario, names
 
 
 def run(options: Namespace) -> int:
-    values = check_values(with_params_file(assignments(options.settings)), NODE_SETTINGS)
+    values = offline_values(options.settings)
+    environment = embedded.environment(options.profile or values.get("profile", "host"))
+    os.environ.update(environment)  # for the workers
     if CameraSettings.pick(values).kind not in ("rgbd", "mono"):
         raise InputError("the simulator's camera is rgbd or mono")
     scenarios = [Scenario.load(name) for name in options.scenarios or names()]
@@ -46,6 +48,8 @@ def run(options: Namespace) -> int:
     if options.json:
         options.json.write_text(json.dumps(records, indent=1) + "\n")
 
+    if environment:
+        print(f"on a simulated embedded core, {embedded.slowdown():.1f} times slower than this one")
     print(
         f"{'simulated':22}{'success':>8}{'contacts':>10}{'wrong person':>14}{'distance error':>16}"
     )
@@ -67,8 +71,10 @@ def _run(
     pipeline = (NearestFollower if baseline else Pipeline)(settings_for(trial, values))
     control = pipeline.follower.control
     score = Score(pipeline.follower.safety.robot_radius, control.follow_distance, control.max_speed)
+    # Without the profile no time is charged, so that runs repeat exactly.
+    slowdown = embedded.slowdown() if embedded.slowdown() > 1 else 0
     with closing(VideoFile((videos or Path()) / f"{scenario.name}_{seed}.mp4", RATE_HZ)) as video:
-        for result in simulate(trial, pipeline, seed, depth=values.get("camera") != "mono"):
+        for result in simulate(trial, pipeline, seed, values.get("camera") != "mono", slowdown):
             score.add(trial.world, result)
             if videos and result.frame:
                 picture = draw_result(

@@ -46,6 +46,7 @@ def started(ros_arguments: Sequence[str]) -> Iterator[list[int]]:
 
 
 def run_stages(executable: str, ros_arguments: Sequence[str]) -> None:
+    throttle.start()
     with started(ros_arguments) as signals, ExitStack() as cleanup:
         nodes: list[StageNode] = []
         for name in STAGES if executable == "c4_composed" else [executable]:
@@ -55,7 +56,6 @@ def run_stages(executable: str, ros_arguments: Sequence[str]) -> None:
             if isinstance(node, FollowerNode):
                 cleanup.callback(node.drive.halt)
         loop = Loop(nodes)
-        throttle.excuse()
         while not signals:
             loop.turn()
             throttle.pay()

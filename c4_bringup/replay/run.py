@@ -15,7 +15,7 @@ from c4_core.settings import check_values
 from c4_stereo.frame import Frame
 
 
-def replay_values(words: Iterable[str]) -> dict[str, Any]:
+def offline_values(words: Iterable[str]) -> dict[str, Any]:
     """A robot's own arguments and parameter file will do. What only launching needs is ignored."""
     given, _ = split_qos(with_params_file(assignments(words)))
     return check_values(given, (*NODE_SETTINGS, FootageSettings, LaunchSettings))

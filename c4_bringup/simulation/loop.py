@@ -1,6 +1,7 @@
 """One run. The pipeline gets pixels, depth, drifting odometry and the pan angle, and no more."""
 
 import math
+import time
 from collections import deque
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -26,19 +27,28 @@ def settings_for(trial: Trial, values: Mapping[str, Any]) -> dict[str, Any]:
     return {"pan": trial.pan, "max_speed": min(max(trial.speed + SPEED_MARGIN, 1.0), 2.5), **values}
 
 
-def simulate(trial: Trial, pipeline: Pipeline, seed: int, depth: bool = True) -> Iterator[Result]:
-    """Yield at each frame's moment, with `trial.world` as it then is. A dropout has no frame."""
+def simulate(
+    trial: Trial, pipeline: Pipeline, seed: int, depth: bool = True, slowdown: float = 0.0
+) -> Iterator[Result]:
+    """Yield at each frame's moment, with `trial.world` as it then is. A dropout has no frame.
+
+    The world moves on by `slowdown` times the CPU that a frame takes: its command is that much
+    later, and the frames that come meanwhile are dropped.
+    """
     random, world, tick_s = np.random.default_rng(seed), trial.world, 1 / (RATE_HZ * TICKS)
     renderer = Renderer(random, trial.camera_height, plain_walls=trial.plain_walls)
     camera = Camera.pinhole(renderer.matrix, *renderer.size)
     stretch, overturn, veer = random.normal(0, DRIFT, 3).tolist()
     follower, odometry, silent_s = pipeline.follower, Pose(), 0.0
     result = Result(0, decision=follower.enable(True))
-    on_the_way = deque([Command()] * LATENCY_TICKS)
+    on_the_way: deque[tuple[int, Command]] = deque()  # each with the tick at which it arrives
+    command, busy_until = Command(), 0
     for tick in range(math.ceil(trial.seconds / tick_s)):
         now = tick * tick_s
         if tick % TICKS == 0:
-            if any(start <= now < start + length for start, length in trial.dropouts):
+            if tick < busy_until or any(
+                start <= now < start + length for start, length in trial.dropouts
+            ):
                 result = Result(round(now * 1e9), decision=result.decision)
             else:
                 blue, green, red = (
@@ -47,14 +57,18 @@ def simulate(trial: Trial, pipeline: Pipeline, seed: int, depth: bool = True) ->
                 world.light = float(blue), float(green), float(red)
                 image, distances = renderer.render(world)
                 frame = Frame(round(now * 1e9), image, camera, distances if depth else None)
+                started = time.thread_time()
                 result, silent_s = pipeline.step(frame, Motion(odometry, world.robot.pan)), 0.0
+                busy_until = tick + math.ceil((time.thread_time() - started) * slowdown / tick_s)
             yield result
         if silent_s >= follower.safety.input_timeout:  # as the node's watchdog does
             result.decision, silent_s = follower.starve(silent_s, "no frames"), 0.0
         assert result.decision
-        on_the_way.append(result.decision.command)
+        on_the_way.append((max(tick, busy_until) + LATENCY_TICKS, result.decision.command))
+        while on_the_way and on_the_way[0][0] <= tick:
+            command = on_the_way.popleft()[1]
         before = world.robot.pose
-        world.robot.advance(on_the_way.popleft(), tick_s)
+        world.robot.advance(command, tick_s)
         world.walk(tick_s)
         step = before.inverse() @ world.robot.pose
         odometry = odometry @ Pose(

@@ -1,0 +1,1 @@
+"""Timing every stage and interface, beside a peer."""
