@@ -8,6 +8,7 @@
 
   <build_depend>cython3</build_depend>
   <build_depend>python3-dev</build_depend>
+  <build_depend>python3-setuptools</build_depend>
 
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
@@ -25,10 +26,13 @@
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>stereo_msgs</exec_depend>
+  <exec_depend>tf2_msgs</exec_depend>
+  <exec_depend>vision_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
+  <test_depend>python3-rosbags-pip</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

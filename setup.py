@@ -1,6 +1,6 @@
 """Build for pip and for colcon, which reads the metadata from here."""
 
-import platform
+import sysconfig
 from glob import glob
 
 from Cython.Build import cythonize
@@ -38,7 +38,7 @@ def loops(path: str, *flags: str) -> Extension:
 
 
 extensions = [loops(path.removesuffix(".pyx")) for path in sorted(glob("c4_*/_loops.pyx"))]
-if platform.machine() == "x86_64":
+if sysconfig.get_platform().endswith("x86_64"):
     extensions.append(loops("c4_detector/_loops_avx2", "-mavx2", "-mfma"))
 
 setup(

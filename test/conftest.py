@@ -41,7 +41,7 @@ def data():
 @pytest.fixture
 def start():
     """Starts a simulated robot, and `c4 follow` with the given words."""
-    import rclpy
+    rclpy = pytest.importorskip("rclpy")
     from robot import Robot
 
     robots = []

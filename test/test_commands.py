@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 
 import cv2
@@ -9,6 +10,7 @@ from conftest import C4
 from rosbags.highlevel import AnyReader
 from scenes import rig, standing, true_box
 
+from c4_bringup.bench.stages import STAGES
 from c4_bringup.cli import main
 from c4_bringup.replay.run import Replay
 from c4_bringup.replay.sources import open_source
@@ -93,12 +95,23 @@ def test_real_pavement_is_not_taken_for_a_drop(data):
     assert not np.logical_and(ahead[1:], ahead[:-1]).any()  # the map keeps what two frames show
 
 
-def test_bench_times_every_stage(frames, tmp_path):
-    assert (
-        main(["bench", str(frames), "--size", "160x120", "--json", str(tmp_path / "b.json")]) == 0
+def test_bench_times_every_stage_and_interface_under_the_profile(tmp_path):
+    pytest.importorskip("rclpy")
+    words = f"bench --profile embedded --size 320x240 --samples 4 --json {tmp_path}/b.json"
+    done = subprocess.run(
+        [*C4, *words.split()],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        env=os.environ | {"C4_DATA": "none"},
     )
-    times = json.loads((tmp_path / "b.json").read_text())["times"]
-    assert {"detect, whole frame", "tracker stage", "all four stages"} <= times.keys()
+    assert done.returncode == 0, done.stderr
+    assert "SIMULATED" in done.stdout
+    figures = json.loads((tmp_path / "b.json").read_text())
+    assert (figures["simulated"], figures["instruction_set"]) == (True, "baseline")
+    names = {row["name"] for row in figures["rows"]}
+    assert {name.partition(": ")[2] for name in names} >= {"decode", *STAGES}
+    assert {"whole pipeline", "c4 replay, a frame", "composed nodes, CPU a frame at 15 Hz"} <= names
 
 
 @pytest.mark.parametrize(

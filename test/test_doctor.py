@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from bagging import DEPTH, IMAGE, INFO, recorded, view, write_bag
-from rclpy.qos import qos_profile_sensor_data
 from scenes import standing
 
 from c4_bringup.bags.types import build
@@ -66,6 +65,8 @@ def test_on_a_live_graph_it_offers_the_arguments_that_fit(start):
 
 
 def test_on_a_live_graph_it_finds_mismatched_types_and_qos(start):
+    from rclpy.qos import qos_profile_sensor_data
+
     override = "qos_overrides./camera/depth.subscription.reliability:=reliable"
     robot = start(standing((3, 0)), override, qos={"depth": qos_profile_sensor_data})
     robot.until(lambda: robot.reported("best effort, but qos_overrides asks for reliable"))

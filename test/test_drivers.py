@@ -6,22 +6,25 @@ import subprocess
 import pytest
 from bagging import recorded, write_bag
 from conftest import C4
+from scenes import standing
+
+from c4_bringup.bags import types
+from c4_bringup.messages.cameras import presets
+from c4_bringup.messages.images import decode_depth
+from c4_bringup.messages.pairing import stamp_ns
+from c4_core.rows import Command
+
+pytest.importorskip("rclpy")
 from geometry_msgs.msg import Twist
 from rcl_interfaces.srv import DescribeParameters, SetParameters
 from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
 from robot import LATCHED
 from rosgraph_msgs.msg import Clock
-from scenes import standing
 from sensor_msgs.msg import Joy
 from stereo_msgs.msg import DisparityImage
 
-from c4_bringup.bags import types
-from c4_bringup.messages.cameras import presets
-from c4_bringup.messages.images import decode_depth
-from c4_bringup.messages.pairing import stamp_ns
 from c4_bringup.nodes.base import build
-from c4_core.rows import Command
 
 FAR = 3.9, 0
 

@@ -1,5 +1,7 @@
 import struct
 from contextlib import suppress
+from importlib import import_module
+from importlib.util import find_spec
 from itertools import groupby
 
 import cv2
@@ -14,7 +16,6 @@ from c4_bringup.messages.images import decode_depth, decode_disparity, decode_pi
 from c4_bringup.messages.outputs import camera_topics, read_ground, read_hypotheses
 from c4_bringup.messages.pairing import Pairing, stamp_ns
 from c4_bringup.messages.scans import ScanLog
-from c4_bringup.nodes.base import build
 from c4_bringup.pipeline import Result
 from c4_core.errors import InputError
 from c4_core.rows import DETECTION, TRACK, rows
@@ -22,6 +23,10 @@ from c4_stereo.frame import Frame
 from c4_stereo.ground import Ground
 from c4_stereo.scene import Scene
 
+# test_inputs.py uses rosbags' messages, so these use rclpy's where there are any.
+build = import_module(
+    "c4_bringup.nodes.base" if find_spec("rclpy") else "c4_bringup.bags.types"
+).build
 HEADER = build.header(0, "camera")
 RED = np.full((4, 6, 3), (0, 0, 255), np.uint8)
 

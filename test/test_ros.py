@@ -6,19 +6,22 @@ import cv2
 import numpy as np
 import pytest
 from conftest import C4
+from scenes import curve, figure, standing
+
+from c4_bringup.messages.clouds import read_rows
+from c4_core.rows import TRACK
+from c4_sim.figures import read_cutout
+from c4_sim.scenario import Scenario
+
+pytest.importorskip("rclpy")
 from geometry_msgs.msg import PointStamped, TwistStamped
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
-from scenes import curve, figure, standing
 from sensor_msgs.msg import CameraInfo, Image, LaserScan, PointCloud2
 from std_msgs.msg import Int32
 from visualization_msgs.msg import MarkerArray
 
-from c4_bringup.messages.clouds import read_rows
 from c4_bringup.nodes.base import build
-from c4_core.rows import TRACK
-from c4_sim.figures import read_cutout
-from c4_sim.scenario import Scenario
 
 
 def follows_a_curve_then_stops(robot):

@@ -1,10 +1,13 @@
 import pytest
+import yaml
 from conftest import ROOT
 
 from c4_bringup import reference
 from c4_bringup.arguments import with_params_file
+from c4_bringup.interface import OUTPUTS
 from c4_bringup.launching import GROUPS, plan
 from c4_core.errors import InputError
+from c4_core.settings import read_yaml
 
 
 @pytest.mark.parametrize(
@@ -17,6 +20,11 @@ from c4_core.errors import InputError
         ({"autostart": "maybe"}, "true or false"),
         ({"camera": "lidar"}, "one of rgbd, stereo"),
         ({"model": "missing.npz"}, "neither a file nor"),
+        ({"nodes": "detektor"}, "did you mean detector"),
+        ({"qos_overrides./odom.reliability": "reliable"}, "must have the form"),
+        ({"qos_overrides./odom.subscription.reliability": "fast"}, "one of reliable"),
+        ({"calibration": ROOT / "config/follow.yaml"}, "not as camera_calibration writes it"),
+        ({"bag": "missing"}, "does not exist"),
         ({"namespace": "my robot"}, "ROS name"),
         ({"params_file": "missing.yaml"}, "cannot read"),
     ],
@@ -35,6 +43,23 @@ def test_a_params_file_may_be_shared_and_arguments_win(tmp_path):
         plan({"params_file": tmp_path / "robot.yaml", "max_speed": "0.4"}).processes[-1].arguments
     )
     assert words == ["--ros-args", "-p", "follow_distance:=3.0", "-p", "max_speed:=0.4"]
+
+
+def test_qos_overrides_may_be_nested_in_the_file(tmp_path):
+    tree = {"qos_overrides": {"/scan": {"subscription": {"depth": 3}}}}
+    (tmp_path / "a.yaml").write_text(yaml.safe_dump({"/**": {"ros__parameters": tree}}))
+    words = plan({"params_file": tmp_path / "a.yaml"}).processes[0].arguments
+    assert "qos_overrides./scan.subscription.depth:=3" in words
+
+
+def test_rviz_shows_our_topics_in_our_namespace(monkeypatch, tmp_path):
+    (tmp_path / "rviz2").touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    _, file, *words = plan({"rviz": "true", "namespace": "r1"}).rviz_arguments
+    assert "__ns:=/r1" in words
+    displays = read_yaml(file)["Visualization Manager"]["Displays"]
+    topics = {each["Topic"]["Value"] for each in displays if "Topic" in each}
+    assert {"c4/markers", "c4/debug_image"} <= topics <= {*OUTPUTS, "scan"}
 
 
 def test_the_simulator_cannot_be_pointed_at_a_real_base():
