@@ -94,7 +94,8 @@ class Trouble:
         (pid,) = (each for each in pids if name in Path(f"/proc/{each}/cmdline").read_text())
         self.outage(lambda: os.kill(pid, signal.SIGKILL))
         if name == "c4_follower":
-            robot.run(2)
+            robot.until(lambda: robot.state == "disabled")
+            robot.run(1.5)
             assert (robot.state, robot.speed) == ("disabled", 0)
             robot.enable(True)
             point = build.xyz((*self.person(), 0), "Point")
