@@ -15,9 +15,10 @@ from c4_bringup.messages.frames import frame_of
 from c4_bringup.messages.outputs import Makers, base_topics, debug_topics
 from c4_bringup.messages.senses import Senses
 from c4_bringup.nodes.base import StageNode, build, message_class
+from c4_bringup.nodes.body import Body
 from c4_bringup.nodes.deadman import Deadman
 from c4_bringup.nodes.drive import Drive
-from c4_bringup.nodes.inputs import CloudInput, listen_to, listen_to_motion
+from c4_bringup.nodes.inputs import CloudInput, listen_to
 from c4_bringup.nodes.tracker import TrackerNode
 from c4_bringup.pipeline import Result
 from c4_core.errors import InputError
@@ -45,7 +46,7 @@ class FollowerNode(StageNode):
         self._state_publisher = self.publisher("c4/state", latched=True)
         self.advertise("c4/target", "c4/markers")
         if upstream is None:
-            listen_to_motion(self, self._senses)
+            self._body = Body(self, self._senses)
             depth = ["c4/obstacles"] if self.declare(CameraSettings, "camera").has_depth else []
             self.input = CloudInput(self, ["c4/tracks", *depth], self._on_clouds)
         else:
@@ -111,7 +112,7 @@ class FollowerNode(StageNode):
         if cloud := clouds.get("c4/obstacles"):
             result.scene = Scene(obstacles=read_rows(cloud, OBSTACLE))
             result.frame_id = frame_of(cloud)
-        result.motion = self._senses.motion(result.stamp, result.frame_id)
+        result.motion = self._body.motion(result)
         self.take(result)
 
     def _on_enable(self, request: Any, response: Any) -> Any:

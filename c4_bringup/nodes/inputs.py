@@ -1,4 +1,4 @@
-"""The inputs of a node: the camera, other nodes' clouds, and the robot's senses."""
+"""The inputs of a node: the camera, or other nodes' clouds."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -9,17 +9,15 @@ from c4_bringup.interface import CLOUD
 from c4_bringup.messages.cameras import CameraSettings
 from c4_bringup.messages.frames import FrameAssembler
 from c4_bringup.messages.pairing import Pairing, stamp_ns
-from c4_bringup.messages.roles import INFO_OF, TF
-from c4_bringup.messages.senses import Senses
-from c4_bringup.nodes.base import StageNode, is_installed
-from c4_bringup.nodes.inbox import Inbox
+from c4_bringup.messages.roles import INFO_OF
+from c4_bringup.nodes.base import StageNode
 from c4_bringup.nodes.matching import MatchedInput
 from c4_stereo.frame import Frame
 
 # With fewer than five, an image is evicted while its lost fragments are being resent. Several
-# publishers share the joints and TF.
+# publishers share the joints.
 _DEPTHS = {**dict.fromkeys(INFO_OF.values(), 1), "odom": 2, "scan": 1, "joy": 1}
-_DEPTHS |= {"joint_states": 30, "tf_static": 100}
+_DEPTHS |= {"joint_states": 30}
 
 
 def listen_to(
@@ -91,37 +89,3 @@ class CloudInput:
         topics = [inbox.subscription.topic_name for inbox in self._inboxes]
         missing = " or ".join(topic for topic in topics if not node.count_publishers(topic))
         node.complain(self, missing and f"no node publishes {missing}", serious=True, quiet=True)
-
-
-def listen_to_motion(node: StageNode, senses: Senses) -> None:
-    listen_to(node, "odom", partial(senses.add, "odom"))
-    if senses.mount.pan:
-        listen_to(node, "joint_states", partial(senses.add, "joint_states"), "asked")
-    if is_installed(TF):
-        _TransformInput(node, senses)
-
-
-class _TransformInput:
-    """`/tf` is busy, so it is read twice a second, and only while `/tf_static` is not enough."""
-
-    def __init__(self, node: StageNode, senses: Senses) -> None:
-        self._node, self._senses = node, senses
-        self._moving: Inbox | None = None
-        add = partial(senses.add, "tf_static")
-        # Robots that share a network keep their trees apart by namespace, or by frame names.
-        names = "tf_static", "/tf_static"
-        MatchedInput(node, "tf_static", names, add, _DEPTHS["tf_static"], "optional")
-        node.every(0.5, self._read)
-
-    def _read(self) -> None:
-        node, wanted = self._node, set(self._senses.placed_by.values()) - {"static TF"}
-        if wanted and not self._moving:
-            topic = "tf" if node.count_publishers(node.resolve_topic_name("tf")) else "/tf"
-            if node.count_publishers(node.resolve_topic_name(topic)):
-                add = partial(self._senses.add, "tf")
-                self._moving = Inbox(node.subscribe(topic, TF, add, depth=30, reliable=False))
-        elif self._moving and not wanted:
-            node.destroy_subscription(self._moving.subscription)
-            self._moving = None
-        if self._moving:
-            self._moving.read()

@@ -9,7 +9,8 @@ from c4_bringup.messages.outputs import Makers, base_topics, read_hypotheses
 from c4_bringup.messages.senses import Senses
 from c4_bringup.messages.vision import vision_topics
 from c4_bringup.nodes.base import StageNode, build
-from c4_bringup.nodes.inputs import CloudInput, listen_to_motion
+from c4_bringup.nodes.body import Body
+from c4_bringup.nodes.inputs import CloudInput
 from c4_bringup.pipeline import Result
 from c4_core.rows import DETECTION
 from c4_follower.mount import MountSettings
@@ -22,7 +23,7 @@ class TrackerNode(StageNode):
         super().__init__("c4_tracker", upstream)
         self.senses = Senses(self.declare(MountSettings), self.given)
         self._tracker = Tracker(self.declare(TrackerSettings), self.senses.mount)
-        listen_to_motion(self, self.senses)
+        self._body = Body(self, self.senses)
         self.advertise("c4/tracks", "c4/tracks_3d")
         if upstream is None:
             depth = ["c4/hypotheses"] if self.declare(CameraSettings, "camera").has_depth else []
@@ -35,7 +36,7 @@ class TrackerNode(StageNode):
         self.take(Result(stamp_ns, None, scene, detections, frame_id=frame_of(cloud)))
 
     def process(self, result: Result) -> None:
-        result.motion = self.senses.motion(result.stamp, result.frame_id)
+        result.motion = self._body.motion(result)
         result.tracks = self._tracker.update(
             result.stamp, result.detections, result.scene.hypotheses, result.motion
         )
