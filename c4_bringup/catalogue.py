@@ -39,10 +39,11 @@ class TopicSettings(Settings):
     detections_topic: str = setting(
         "", "Another detector's boxes, with the image's stamp, in place of `model`."
     )
-    odom_topic: str = setting("odom", "Odometry, if there is any.")
+    odom_topic: str = setting("odom", "Odometry, if there is any; `none` ignores it.")
     joint_states_topic: str = setting("joint_states", "The pan angle, with `pan:=true`.")
     scan_topic: str = setting(
-        "scan", "A laser scan, if there is one. It must not see the robot, and must not cease."
+        "scan",
+        "A laser scan, if there is one. It must not see the robot or cease; `none` ignores it.",
     )
     joy_topic: str = setting("joy", "A joystick, with `joy_button`.")
     cmd_vel_topic: str = setting("cmd_vel", "The base's command.")

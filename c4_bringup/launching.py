@@ -30,6 +30,7 @@ from c4_detector import Detector
 GROUPS: tuple[type[Settings], ...] = (LaunchSettings, *NODE_SETTINGS)
 RESPAWNED = "--ros-args", "-p", "respawned:=true"
 REFUSED = 1  # the status of a node that cannot use its settings, and would fail again
+_ILLEGAL = re.compile(r"(?<=/)(?=\d)|[^\w/]", re.ASCII)  # in ROS 2, though ROS 1 allowed it
 _ROS_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 
 
@@ -120,7 +121,7 @@ def _player(path: str, values: Mapping[str, Any]) -> tuple[Process, dict[str, An
         raise InputError(f"{path} has no CameraInfo: give a file as calibration:=")
     # The recorded names are kept, since they say whether images are rectified or registered.
     played = {
-        role: role if role.startswith("tf") else f"bag/{topic.strip('/')}"
+        role: role if role.startswith("tf") else "bag" + _ILLEGAL.sub("_", topic)
         for role, topic in topics.items()
     }
     fed = {f"{role}_topic": name for role, name in played.items() if not role.startswith("tf")}

@@ -8,6 +8,7 @@ from c4_core.boxes import clipped
 from c4_core.settings import Settings, setting
 from c4_detector import MIN_HEIGHT, Detector
 from c4_detector.detector import HEIGHT_LIMITS
+from c4_stereo.depth import cloud_of
 from c4_stereo.frame import Frame
 from c4_stereo.ranging import range_from_box, range_from_depth
 
@@ -41,7 +42,7 @@ class PeopleFinder:
             people = people[(people[:, 2:4] >= 2).all(axis=1)]
             people = people[people[:, 4] >= self.settings.threshold]
         if hypotheses is None:
-            found = range_from_box(people, frame)
+            found = range_from_box(people, frame, cloud_of(frame) if len(people) else None)
         else:
             found = range_from_depth(people, hypotheses, frame.camera)
         self._attention.note(found["box"])

@@ -22,7 +22,8 @@ from c4_stereo.scene import SceneSettings
 SETTINGS = """# Settings
 
 Give any of these as `name:=value`, or in a ROS parameter file like
-[config/follow.yaml](../config/follow.yaml). A `name:=value` wins over the file. Those marked
+[config/follow.yaml](../config/follow.yaml). A `name:=value` wins over the file, and a
+section for another namespace is left out. Those marked
 *live* can be changed while the nodes run: `ros2 param set /c4_follower max_speed 0.5`.
 [Topics](topics.md#inputs) lists the `*_topic` settings.
 
@@ -52,7 +53,7 @@ CLOUDS = """One point is one row, and every cloud of a frame bears the image's s
 `x`, `y` and `z` are the row's place on the floor in the header's frame, for RViz. A cloud that
 lacks a field is refused.
 One hypothesis of NaN means that there is no ground plane, so the detector searches the whole
-frame. No obstacle rows means that depth is blind.
+frame. No obstacle rows means that depth is blind, or has shown no floor.
 """
 
 

@@ -1,5 +1,6 @@
 """Settings are dataclass fields. ROS parameters, file checks and the reference come from them."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
@@ -95,10 +96,20 @@ def check_values(values: Mapping[str, Any], groups: Iterable[type[Settings]]) ->
     return {name: declared[name].check(name, value) for name, value in values.items()}
 
 
+class _Loader(yaml.SafeLoader):
+    """PyYAML would let the later of two values win without a word."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        keys = [str(key.value) for key, _ in node.value]
+        if repeated := [key for key, count in Counter(keys).items() if count > 1]:
+            raise ValueError(f"{repeated[0]} is given twice")
+        return super().construct_mapping(node, deep)
+
+
 def read_yaml(path: str | Path) -> dict[str, Any]:
     """Read a YAML file that holds a mapping."""
     try:
-        content = yaml.safe_load(Path(path).expanduser().read_bytes())
+        content = yaml.load(Path(path).expanduser().read_bytes(), _Loader)
     except (OSError, ValueError, RuntimeError, yaml.YAMLError) as error:
         raise InputError(f"cannot read {path}: {error}") from None
     if not isinstance(content, dict | None):

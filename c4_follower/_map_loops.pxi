@@ -76,12 +76,12 @@ cdef inline void shorten(
 def runs(
     double x, double y, const double[::1] headings, double tight, double roomy, double body,
     double reach, float now, float lasting, const float[:, ::1] free_until, const float[:, :, :, ::1] layers,
-    const double[:, ::1] extra, double[:, ::1] ways, double[::1] tight_runs, double[::1] roomy_runs,
+    const double[:, ::1] extra, double lens_x, double lens_y, double spread, double[:, ::1] ways, double[::1] tight_runs, double[::1] roomy_runs,
     double[::1] known_runs,
 ):
     cdef Py_ssize_t layer, i, j, k, step, side, size = free_until.shape[0]
     cdef Py_ssize_t span = <Py_ssize_t>(reach + roomy) + 1
-    cdef double ahead, aside
+    cdef double ahead, aside, half
     with nogil:
         for k in range(headings.shape[0]):
             ways[k, 0], ways[k, 1] = cos(headings[k]), sin(headings[k])
@@ -96,10 +96,14 @@ def runs(
             shorten(extra[i, 0] - x, extra[i, 1] - y, ways, tight + body, tight_runs)
             shorten(extra[i, 0] - x, extra[i, 1] - y, ways, roomy + body, roomy_runs)
         # Three feelers on the front of the disc must stay on cells that are known to be free.
+        # Close by, they keep within the camera's view, which is narrower than the robot there.
         for k in range(headings.shape[0]):
             for side in range(-1, 2):
                 for step in range(<Py_ssize_t>known_runs[k]):
                     ahead, aside = step + tight * (0.8 if side else 1), 0.6 * tight * side
+                    ahead = max(ahead, lens_x + 1)
+                    half = spread * (ahead - lens_x)
+                    aside = min(max(aside, lens_y - half), lens_y + half)
                     i = <Py_ssize_t>floor(x + ahead * ways[k, 0] - aside * ways[k, 1])
                     j = <Py_ssize_t>floor(y + ahead * ways[k, 1] + aside * ways[k, 0])
                     if not (0 <= i < size and 0 <= j < size and free_until[i, j] > now):

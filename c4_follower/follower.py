@@ -129,7 +129,9 @@ class Follower:
                 State.BLOCKED, "nothing senses obstacles: give a scan, or set drive_blind"
             )
         if not all(map(len, sensors)):
-            return self._stop(State.BLOCKED, "depth or scan measures nothing ahead, or has stopped")
+            return self._stop(
+                State.BLOCKED, "depth has no floor or nothing ahead, or the scan has stopped"
+            )
 
         linear, track_id = self._controller.command.linear, target.identity.track_id
         goal = target.pursuit.goal(robot, target.identity.missing_s, linear == 0)

@@ -40,6 +40,7 @@ class Navigator:
         self._surroundings.vouch(robot.x, robot.y, self._safety.robot_radius + BESIDE_M)
         people = [robot.point(*place) for place in seen["position"].tolist()]
         if obstacles is not None:
+            self._surroundings.lens = camera
             self._surroundings.add_rays(DEPTH, robot @ camera, obstacles, people)
         if scan is not None:
             self._surroundings.add_rays(SCAN, robot @ self._mount.base_from_scan, scan, people)

@@ -1,5 +1,6 @@
 """A map of what is free and what is not, kept around the robot in its fixed frame."""
 
+import math
 from typing import NamedTuple
 
 import cv2
@@ -16,6 +17,7 @@ FREE_S = 6.0
 PERSON_M, PERSON_S = 0.55, 0.5
 TIGHT_M, ROOMY_M = 0.05, 0.17  # beyond the robot's radius
 BODY_M = 0.22
+NARROWEST_VIEW, SURE_VIEW = 0.25, 0.75  # the latter is a share, which leaves room to steer
 DEPTH, SCAN = 0, 1  # layers: a laser passes over low things, so it must not clear the camera's
 
 
@@ -33,6 +35,8 @@ class Surroundings:
         self._layers = np.zeros((2, CELLS, CELLS, 3), np.float32)
         self._corner = -CELLS // 2, -CELLS // 2  # in cells of the fixed frame
         self._now, self._layers_used = 1.0, 1
+        self.lens = Pose()  # the depth camera's place in the base frame
+        self._spread = 0.0  # its view to each side, in left over forward; 0 if there is none
 
     def advance(self, robot: Pose, seconds: float) -> None:
         self._now += seconds
@@ -51,6 +55,10 @@ class Surroundings:
     def add_rays(self, layer: int, sensor: Pose, rays: Array, people: list[Place]) -> None:
         """Take in `OBSTACLE` rows from a sensor at that pose. `people` are places."""
         self._layers_used = max(self._layers_used, layer + 1)
+        if layer == DEPTH and len(rays):
+            (ahead, right), (forward, left) = rays["position"][[0, -1]].tolist()
+            sides = -right / max(ahead, 1e-3), left / max(forward, 1e-3)
+            self._spread = max(self._spread, min(sides), NARROWEST_VIEW)
         origin = self._cell(sensor.x, sensor.y)
         _loops.trace(
             *origin,
@@ -100,6 +108,9 @@ class Surroundings:
             self._free_until,
             self._layers[: self._layers_used],
             self._cells(people),
+            self.lens.x / CELL_M,
+            self.lens.y / CELL_M,
+            SURE_VIEW * self._spread or math.inf,
             np.empty((len(headings), 2)),
             *out,
         )

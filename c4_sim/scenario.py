@@ -31,6 +31,7 @@ class Trial:
     seconds: float
     speed: float  # the target's
     camera_height: float
+    focal: float
     pan: bool
     plain_walls: bool
     lights: Array  # rows of a time and the gains on blue, green and red
@@ -48,6 +49,8 @@ class Scenario:
     drop_x: float = math.inf
     speed: Any = (0.6, 1.2)
     camera_height: Any = (0.4, 1.3)
+    camera_place: Any = (0, 0)
+    field_of_view: float = 2 * math.atan(320 / 500)
     jitter: float = 0.25
     lights: Any = ()
     dropouts: Any = ()
@@ -103,8 +106,13 @@ class Scenario:
             for x, y, side, _ in boxes
         ]
         heights = np.r_[np.full(sum(map(len, tall)), np.inf), boxes[:, 3].repeat(4)]
+        ahead, left = _table([self.camera_place], 2, "camera_place")[0].tolist()
+        if not (0.5 <= self.field_of_view <= 2 and math.hypot(ahead, left) <= 1):
+            raise ValueError("field_of_view must be 0.5 to 2 rad, and camera_place within 1 m")
+        robot = Robot(Pose(), camera_place=(ahead, left))
+        focal = round(320 / math.tan(self.field_of_view / 2), 3)
         world = World(
-            np.concatenate(tall + low) * flip, walkers, Robot(Pose()), heights, float(self.drop_x)
+            np.concatenate(tall + low) * flip, walkers, robot, heights, float(self.drop_x)
         )
         seconds = max(walkers[0].times[-1] + END_S, SHORTEST_S)
         if seconds > LONGEST_S:
@@ -113,7 +121,7 @@ class Scenario:
             _table(self.lights or [(0, 1, 1, 1)], 4, "lights"),
             _table(self.dropouts, 2, "dropouts"),
         )
-        return Trial(world, seconds, speed, camera_height, seed % 2 == 1, plain, *events)
+        return Trial(world, seconds, speed, camera_height, focal, seed % 2 == 1, plain, *events)
 
     def _timetable(
         self, part: Mapping[str, Any], speed: float, random: np.random.Generator

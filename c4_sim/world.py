@@ -72,10 +72,11 @@ class Robot:
     linear: float = 0.0
     angular: float = 0.0
     pan: float = 0.0
+    camera_place: tuple[float, float] = (0.0, 0.0)
 
     @property
     def world_from_camera(self) -> Pose:
-        return self.pose @ Pose(yaw=self.pan)
+        return self.pose @ Pose(*self.camera_place, self.pan)
 
     def advance(self, command: Command, seconds: float) -> None:
         response = 1 - math.exp(-seconds / BASE_LAG_S)

@@ -7,6 +7,7 @@ from c4_core.rows import DETECTION, depth_sigma, rows
 from c4_stereo import _loops  # type: ignore[attr-defined]
 from c4_stereo.appearance import describe
 from c4_stereo.camera import Camera
+from c4_stereo.depth import Cloud
 from c4_stereo.frame import Frame
 from c4_stereo.plan import TYPICAL_HEIGHT_M
 
@@ -42,8 +43,18 @@ def range_from_depth(people: Array, hypotheses: Array, camera: Camera) -> Array:
     return _detections(scored[:count], positions, depth_sigma(positions), chosen["appearance"])
 
 
-def range_from_box(people: Array, frame: Frame) -> Array:
-    """Place each detection where a person of typical height would fill its box."""
+def depths_in(boxes: Array, cloud: Cloud, camera: Camera) -> Array:
+    """The median depth in the middle of each box, or NaN."""
+    lines, columns = np.divmod(cloud.pixels, camera.width)
+    depths = np.full(len(boxes), np.nan)
+    for index, (x, y, w, h) in enumerate(boxes[:, :4].tolist()):
+        middle = (np.abs(columns - x - w / 2) < w / 5) & (np.abs(lines - y - 0.4 * h) < h / 5)
+        depths[index] = np.median(cloud.points[2][middle]) if middle.any() else np.nan
+    return depths
+
+
+def range_from_box(people: Array, frame: Frame, cloud: Cloud | None = None) -> Array:
+    """Place each at its depth in `cloud` or else where a person of typical height would fill it."""
     camera, (x, y, w, h) = frame.camera, people[:, :4].T
     # A box that the frame cuts off is too short, which would put the person too far away.
     above, below = y < 0.02 * h, y + h > camera.height - 0.02 * h
@@ -51,6 +62,9 @@ def range_from_box(people: Array, frame: Frame) -> Array:
     top = y - (whole - h) * above / np.maximum(above + 1.0 * below, 1)
     heads, feet = (camera.rays(np.column_stack([x + w / 2, row])) for row in (y, y + h))
     forward = TYPICAL_HEIGHT_M * h / whole / np.maximum(feet[:, 1] - heads[:, 1], 1e-3)
+    if cloud:
+        measured = depths_in(people, cloud, camera)
+        forward = np.where(np.isnan(measured), forward, measured)
     positions = np.column_stack([forward, -forward * (heads[:, 0] + feet[:, 0]) / 2])
 
     columns = (x[:, None] + w[:, None] * _ACROSS).astype(np.intp)

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from c4_core.arrays import Array
+from c4_core.rows import OBSTACLE, rows
 from c4_core.settings import Settings, setting
 from c4_stereo.depth import cloud_of
 from c4_stereo.floor import FloorTracker
@@ -13,7 +12,7 @@ from c4_stereo.ground import Ground
 from c4_stereo.hypotheses import find_hypotheses
 from c4_stereo.obstacles import find_obstacles
 
-ASSUMED_GROUND = Ground.below(0.8)  # a camera that has never seen the floor is about level
+ASSUMED_GROUND = Ground.below(0.8)  # for drawing, where no floor has been seen
 
 
 @dataclass
@@ -42,13 +41,12 @@ class SceneFinder:
         if cloud is None:
             return Scene()
         ground = self._floor.update(cloud.points, frame.stamp, driving)
-        reference = ground or ASSUMED_GROUND
-        points = reference.from_optical(cloud.points)
         if ground is None:
-            np.maximum(points[2], 0, out=points[2])  # a guessed floor cannot tell a drop
-        holes = bool(ground) and self.settings.missing_floor_is_drop
-        obstacles = find_obstacles(cloud, points, reference, frame.camera, holes)
-        if ground is None or not cloud.points.size:
+            # Without a floor, neither a drop nor a wrong unit would show: nothing is free.
+            return Scene(obstacles=rows(OBSTACLE))
+        points, holes = ground.from_optical(cloud.points), self.settings.missing_floor_is_drop
+        obstacles = find_obstacles(cloud, points, ground, frame.camera, holes)
+        if not cloud.points.size:
             return Scene(ground, None, obstacles)
         limits = self.settings.max_range, self.settings.min_person_height
         return Scene(ground, find_hypotheses(cloud, points, ground, frame, *limits), obstacles)

@@ -9,5 +9,5 @@ jazzy) set -- "$2" 'numpy==1.26.*' 'opencv-python-headless==4.6.*' ros-jazzy-{rc
 lyrical) set -- "$2" 'numpy==2.3.*' 'opencv-python-headless==4.10.*' ;;
 esac
 "$1" -m venv "$work/venv"
-"$work/venv/bin/pip" install --quiet --editable '.[test,eval]' "${@:2}"
+"$work/venv/bin/pip" install --quiet --editable '.[test,eval,onnx]' "${@:2}"
 "$work/venv/bin/python" -m pytest --quiet

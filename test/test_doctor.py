@@ -8,8 +8,14 @@ from c4_bringup.cli import main
 
 
 def a_wall(messages):
-    wall = np.full_like(view().depth, 1200)
+    wall = np.full_like(view().depth, 2500)
     messages[DEPTH] = build.image(messages[DEPTH].header, wall, "16UC1")
+
+
+def a_laser_in_a_box(messages):
+    ranges = np.full(300, 0.15, np.float32)
+    limits = {"angle_increment": 0.02, "range_max": 9.0}
+    messages["/scan"] = build.new("sensor_msgs/LaserScan", ranges=ranges, **limits)
 
 
 def problems(capsys, tmp_path, records, *words):
@@ -27,6 +33,7 @@ def test_a_sound_bag_has_no_problem(capsys, tmp_path):
     ("records", "cause"),
     [
         (lambda: recorded(a_wall), "no floor is in view: tilt"),
+        (lambda: recorded(a_laser_in_a_box), "the robot itself"),
         (lambda: recorded(height=0.2), "too low"),
         (lambda: recorded(lambda messages: messages.pop(INFO)), "no camera info topic"),
         (lambda: recorded(lambda messages: messages.pop(DEPTH)), "nothing senses obstacles"),

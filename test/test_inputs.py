@@ -1,6 +1,7 @@
 """Inputs as drivers and people produce them, from the message to the person's position."""
 
 import math
+import re
 from contextlib import ExitStack
 from types import SimpleNamespace
 
@@ -31,6 +32,7 @@ from c4_bringup.commands.cloud import marked_cloud
 from c4_bringup.drawing import GROUND, TARGET
 from c4_bringup.messages.calibration import read_calibration
 from c4_bringup.messages.images import decode_depth
+from c4_bringup.messages.names import says_registered
 from c4_bringup.messages.pairing import stamp_ns
 from c4_bringup.messages.roles import TYPES_OF
 from c4_bringup.messages.topics import find_topics
@@ -86,7 +88,7 @@ def run(tmp_path, edit, *words):
     "edit",
     [
         pixels(IMAGE, lambda image: image[..., ::-1], "rgb8"),
-        pixels(IMAGE, lambda image: image[..., 1] * np.uint16(4), "mono16"),
+        pixels(IMAGE, lambda image: image[..., 1].astype(np.uint16) * 4, "mono16"),
         pixels(DEPTH, lambda depth: depth / np.float32(1000), "32FC1"),
         pixels(DEPTH, lambda depth: depth[::2, ::2], "mono16"),
         info(k=np.zeros(9)),
@@ -98,6 +100,9 @@ def run(tmp_path, edit, *words):
         in_4k,
         mounted(link("base_link", "optical", (0, 0, 0.8), OPTICAL)),
         mounted(link("base_link", "optical", (0, 0, 0.8), (0, 0.3, 0))),  # a body frame
+        lambda messages: messages.update(  # a camera with an odometry of its own
+            {"/tf": tree(link("odom", "base_link"), link("odom", "optical", (1, -1, 0), OPTICAL))}
+        ),
         mounted(link("camera_link", "optical", (0, 1, 0), OPTICAL)),  # not joined to the base
     ],
 )
@@ -134,6 +139,46 @@ TURNED = (
     link("mast", "optical", turn=OPTICAL),
 )
 TURNED_PLACE = 0.3 + 3.1 * 0.980 - 0.6 * 0.199, -0.1 + 3.1 * 0.199 + 0.6 * 0.980
+
+
+@pytest.mark.parametrize("factor", [0.1, 4, 5])
+def test_depth_in_another_unit_moves_nothing_and_the_doctor_gives_the_factor(
+    tmp_path, capsys, factor
+):
+    records = run(tmp_path, pixels(DEPTH, lambda d: (d * float(factor)).astype("u2"), "16UC1"))
+    assert not any(each["command"]["linear"] for each in records)
+    assert main(["doctor", str(tmp_path / "b")]) == 1
+    (ratio,) = re.findall(r"depth is (\S+) times", capsys.readouterr().out)
+    assert float(ratio) == pytest.approx(factor, rel=0.2)
+
+
+def test_with_no_floor_the_range_comes_from_depth_and_the_robot_stands(tmp_path):
+    records = run(tmp_path, pixels(DEPTH, lambda depth: np.full_like(depth, 2000), "16UC1"))
+    assert position(records)[0] == pytest.approx(2, abs=0.05)
+    assert records[-1]["state"] == "blocked"
+
+
+def test_depth_may_lag_by_half_a_second(tmp_path, capsys):
+    late = (
+        (time + 8 * 10**8 * (topic == DEPTH), topic, m) for time, topic, m in recorded(count=16)
+    )
+    bag = write_bag(tmp_path / "b", sorted(late, key=lambda record: record[0]))
+    assert len(replay(bag, tmp_path / "out")) == 16
+    assert not capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("depth", "registered"),
+    [
+        ("/front/aligned_depth_to_color/image_raw/compressedDepth", True),
+        ("/front/depth_registered/image", True),
+        ("/front/depth_unaligned/image", False),
+        ("/front/aligned_depth_to_infra1/image_raw", False),
+        ("/rear/aligned_depth_to_color/image_raw", False),
+    ],
+)
+def test_which_names_vouch_for_registration(depth, registered):
+    assert says_registered(depth, "/front/color/image_raw") == registered
 
 
 def test_the_mount_comes_from_tf_unless_the_user_gives_it(tmp_path):
@@ -315,6 +360,16 @@ GAZEBO = """
         (PAIR, {}, "disparity", [2, 3, 7]),
         (PAIR, {"camera": "stereo"}, "stereo", [2, 3, 5, 6]),
         (GAZEBO, {}, "rgbd", [0, 1, 2]),
+        (GAZEBO, {"depth_topic": "none"}, "mono", [0, 1]),
+        (GAZEBO.replace("/depth_camera", "/c4_sim"), {}, "rgbd", [0, 1, 2]),
+        (
+            REALSENSE + ZED.lstrip(),
+            {"camera": "zed", "odom_topic": "none"},
+            "rgbd",
+            [14, 15, 19, 13],
+        ),
+        ("/r1/image bgr8\n/r2/odom odom\n/arm/tf_static tf\n/tf_static tf", {}, "mono", [0, 3]),
+        ("/front/image bgr8\n/right/image bgr8", {}, "mono", [0]),
     ],
 )
 def test_topics_are_found_as_drivers_name_them(listing, values, kind, lines):
@@ -326,6 +381,7 @@ def test_two_robots_are_listed_and_naming_one_image_settles_the_rest():
     both = REALSENSE + REALSENSE.replace("/r1", "/r2").lstrip()
     with pytest.raises(InputError, match="/r1/camera/color/image_raw, /r2/camera/color/image_raw"):
         chosen(both)
+    assert chosen(both, namespace="r2") == chosen(both, image_topic="/r2/camera/color/image_raw")
     _, *topics, _ = chosen(both, image_topic="r2/camera/color/image_raw")
     assert len(topics) == 4
     assert all(topic.startswith("/r2/") for topic in topics)

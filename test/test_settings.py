@@ -45,6 +45,33 @@ def test_a_params_file_may_be_shared_and_arguments_win(tmp_path):
     assert words == ["--ros-args", "-p", "follow_distance:=3.0", "-p", "max_speed:=0.4"]
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (
+            "/**: {ros__parameters: {}}\nc4_folower: {ros__parameters: {max_speed: 1}}",
+            "c4_follower",
+        ),
+        ("/**: {ros__parameters: {}, joy_button: 4}", "joy_button outside"),
+        ("/**: {ros__parameters: {max_speed: 0.3, max_speed: 1}}", "max_speed is given twice"),
+        ("/a/**: {ros__parameters: {}}\n/b/c4_tracker: {ros__parameters: {}}", "give namespace"),
+    ],
+)
+def test_no_setting_in_a_file_is_silently_lost(tmp_path, text, cause):
+    (tmp_path / "a.yaml").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        plan({"params_file": tmp_path / "a.yaml"})
+
+
+def test_a_robot_takes_only_its_own_section_of_a_shared_file(tmp_path):
+    sections = {"/r1/c4_follower": {"max_speed": 0.3}, "/r2/**": {"autostart": True}}
+    sections["/**/c4_tracker"] = {"pan": True}
+    tree = {name: {"ros__parameters": values} for name, values in sections.items()}
+    (tmp_path / "a.yaml").write_text(yaml.safe_dump(tree))
+    values = with_params_file({"params_file": tmp_path / "a.yaml", "namespace": "r1"})
+    assert values == {"max_speed": 0.3, "pan": True, "namespace": "r1"}
+
+
 def test_qos_overrides_may_be_nested_in_the_file(tmp_path):
     tree = {"qos_overrides": {"/scan": {"subscription": {"depth": 3}}}}
     (tmp_path / "a.yaml").write_text(yaml.safe_dump({"/**": {"ros__parameters": tree}}))

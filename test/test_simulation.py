@@ -103,3 +103,12 @@ def test_a_bad_scenario_names_its_cause(tmp_path, text, cause):
     (tmp_path / "mine.yaml").write_text(text)
     with pytest.raises(InputError, match=cause):
         Scenario.load(str(tmp_path / "mine.yaml"))
+
+
+@pytest.mark.parametrize(
+    ("place", "view"), [((0.25, 0), 1.14), ((0.15, 0.08), 0.96), ((0, 0), 0.68), ((-0.2, 0), 1.5)]
+)
+def test_a_camera_off_centre_or_narrow_drives_on_a_clear_floor_but_not_over_a_drop(place, view):
+    fields = {"camera_place": place, "field_of_view": view, "camera_height": 0.6, "drop_x": 6}
+    _, log = run(custom([[3.6, 0.2], [11, 0.2]], **fields), seconds=13)
+    assert 5 < log[-1][1].x < 6 - 0.25

@@ -106,5 +106,6 @@ def test_runs(draw):
     headings, out = draw.uniform(-3, 3, 5), np.empty((3, 5))
     arguments = *draw.uniform(5, 25, 2), headings, 1.5, 2.5, 1.0, 12.0, 1.0, 1.3, *a_map(draw, 2)
     people = draw.uniform(0, 31, (2, 2))
-    follower_loops.runs(*arguments, people, np.empty((5, 2)), *out)
-    assert_allclose(out, twins.runs(*arguments, people), atol=1e-9)
+    view = *draw.uniform(-1, 2, 2), draw.uniform(0.1, 1)
+    follower_loops.runs(*arguments, people, *view, np.empty((5, 2)), *out)
+    assert_allclose(out, twins.runs(*arguments, people, view), atol=1e-9)

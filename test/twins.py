@@ -192,7 +192,7 @@ def trace(x, y, ends, tops, eyes, floors_from, people, body, now, free_time, bri
     return free, things
 
 
-def runs(x, y, headings, tight, roomy, body, reach, now, lasting, free, layers, people):
+def runs(x, y, headings, tight, roomy, body, reach, now, lasting, free, layers, people, view):
     cells = np.argwhere((layers[..., 0] > lasting).any(axis=0)) + 0.5
     points, bodies = (
         np.vstack([cells, people]) - (x, y),
@@ -208,7 +208,11 @@ def runs(x, y, headings, tight, roomy, body, reach, now, lasting, free, layers, 
             out.append(max(touch.min(initial=reach), 0))
         feelers = tight * np.array([[0.8, -0.6], [1, 0], [0.8, 0.6]])
         steps = np.arange(int(reach))[:, None, None] * (1, 0)
-        i, j = np.moveaxis(np.floor((feelers + steps) @ axes + (x, y)).astype(int), 2, 0)
+        (lens_x, lens_y, spread), places = view, feelers + steps
+        places[..., 0] = np.maximum(places[..., 0], lens_x + 1)
+        half = spread * (places[..., 0] - lens_x)
+        places[..., 1] = np.clip(places[..., 1], lens_y - half, lens_y + half)
+        i, j = np.moveaxis(np.floor(places @ axes + (x, y)).astype(int), 2, 0)
         unknown = (np.pad(free, 50)[i + 50, j + 50] <= now).any(axis=1)
         out.append(unknown.argmax() if unknown.any() else reach)
     return np.reshape(out, (-1, 3)).T

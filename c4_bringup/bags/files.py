@@ -40,6 +40,11 @@ def files_of(path: Path) -> list[Path]:
     return found
 
 
+def _rooted(topic: str) -> str:
+    """A recorder may store a name as it was typed."""
+    return f"/{topic.lstrip('/')}"
+
+
 class BagFile:
     """Read through its index by rosbags or, failing that, from its start."""
 
@@ -60,10 +65,13 @@ class BagFile:
         try:
             if self._reader is None:
                 records = SALVAGERS[self._path.suffix](self._path)
-                yield from (each for each in records if topics is None or each[0] in topics)
-            elif wanted := [c for c in self._reader.connections if c.topic in (topics or ())]:
+                rooted = ((_rooted(each[0]), *each[1:]) for each in records)
+                yield from (each for each in rooted if topics is None or each[0] in topics)
+            elif wanted := [
+                c for c in self._reader.connections if _rooted(c.topic) in (topics or ())
+            ]:
                 for connection, time, raw in self._reader.messages(wanted):
-                    yield connection.topic, connection.msgtype, time, raw
+                    yield _rooted(connection.topic), connection.msgtype, time, raw
         except Exception as error:
             self.damage = self.damage or f"is damaged ({error or type(error).__name__})"
 
@@ -74,7 +82,7 @@ class BagFile:
         reader = (rosbag1 if self.is_ros1 else rosbag2).Reader(self._path)
         self._reader = cleanup.enter_context(reader)
         for connection in reader.connections:
-            self.counts[connection.topic, connection.msgtype] += connection.msgcount
+            self.counts[_rooted(connection.topic), connection.msgtype] += connection.msgcount
 
     def _unpack(self, path: Path, cleanup: ExitStack) -> Path:
         plain = Path(cleanup.enter_context(TemporaryDirectory()), path.stem)

@@ -17,6 +17,8 @@ MOST_CAUSES = 10
 
 def run(options: Namespace) -> int:
     values = offline_values(options.settings)
+    if values.get("detections_topic"):
+        print("detections_topic is only for the live nodes: the model is used", file=sys.stderr)
     check_free(options.out, options.input, options.force)
     replay, recording = Replay(values), None
     with (

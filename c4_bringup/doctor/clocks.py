@@ -14,7 +14,9 @@ _SYNC = "synchronise the machines' clocks (chrony), or give every node the same 
 
 
 class Clocks:
-    def __init__(self) -> None:
+    def __init__(self, simulated: bool = False) -> None:
+        """If `simulated`, stamps are not meant to agree with the times of arrival."""
+        self._simulated = simulated
         self._times: dict[str, list[tuple[int, int]]] = defaultdict(list)
 
     def add(self, role: str, message: Any, arrived_ns: int) -> None:
@@ -43,7 +45,7 @@ class Clocks:
             )
         elif period:
             findings.ok(f"{image} comes at {1 / period:.1f} Hz")
-        if age > REACTION_S or age < -0.05:
+        if not (self._simulated or -0.05 <= age <= REACTION_S):
             findings.problem(
                 f"clock skew or delay: {image} arrives {abs(age):.2f} s "
                 f"{'after' if age > 0 else 'before'} its stamp. If the clocks differ, {_SYNC}; "

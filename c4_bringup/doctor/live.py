@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping
+from copy import copy
 from functools import partial
 from typing import Any
 
@@ -14,16 +15,17 @@ from c4_bringup.doctor.clocks import Clocks
 from c4_bringup.doctor.findings import Findings
 from c4_bringup.doctor.trial import examine
 from c4_bringup.messages.cameras import CameraSettings
-from c4_bringup.messages.roles import INFO_OF, ROBOT_ROLES, TF, TYPES_OF
+from c4_bringup.messages.roles import INFO_OF, NONE, ROBOT_ROLES, TF, TYPES_OF
 from c4_bringup.messages.topics import find_topics
 from c4_bringup.nodes.base import is_installed, message_class
 from c4_bringup.nodes.drive import deaf_base, match_base
 from c4_bringup.nodes.inbox import Inbox
 from c4_bringup.nodes.matching import LOSS_FIX, matched_qos
-from c4_bringup.nodes.parameters import qos_profile
+from c4_bringup.nodes.parameters import overridden, qos_profile
+from c4_bringup.qos import overrides_for
 from c4_core.errors import InputError
 
-DISCOVERY_S, LISTENING_S = 2.0, 3.0
+DISCOVERY_S, LONGEST_DISCOVERY_S, LISTENING_S = 1.5, 6.0, 3.0
 KEPT = 15  # images of each topic, to run the pipeline on
 
 
@@ -32,7 +34,7 @@ class LiveDoctor:
         self._findings, self._values = findings, dict(values)
         namespace = "/" + values.get("namespace", "").strip("/")
         self._node = Node("c4_doctor", namespace=namespace, start_parameter_services=False)
-        time.sleep(DISCOVERY_S)
+        self._discover()
         self._types = {
             topic: publishers[0].topic_type
             for topic, _ in self._node.get_topic_names_and_types()
@@ -47,25 +49,42 @@ class LiveDoctor:
         finally:
             self._node.destroy_node()
 
-    def _published(self, role: str) -> str:
+    def _discover(self) -> None:
+        """DDS repeats a lost announcement only after seconds, so wait longer if much is missing."""
+        started = time.monotonic()
+        time.sleep(DISCOVERY_S)
+        roles, node = CameraSettings.pick(self._values).roles(), self._node
+        while time.monotonic() < started + LONGEST_DISCOVERY_S and not (
+            all(any(map(node.count_publishers, self._names(role))) for role in roles)
+            and node.count_subscribers(self._names("cmd_vel")[0])
+        ):
+            time.sleep(0.1)
+
+    def _names(self, role: str) -> list[str]:
         names = [role, f"/{role}"] if role.startswith("tf") else topic_names(role, self._values)
-        topics = [self._node.resolve_topic_name(name) for name in names]
+        return [self._node.resolve_topic_name(name) for name in names]
+
+    def _published(self, role: str) -> str:
+        topics = self._names(role)
         return next((topic for topic in topics if topic in self._types), topics[0])
 
     def _topics(self) -> tuple[CameraSettings, dict[str, str]] | None:
         """Those that the nodes would read or, failing that, those that they should be given."""
-        camera, topics = CameraSettings.pick(self._values), {}
+        camera = CameraSettings.pick(self._values)
+        topics: dict[str, str] = {}
         needed = camera.roles() + ["joint_states"] * self._values.get("pan", False)
-        for role in [*needed, "odom", "scan", *["tf", "tf_static"] * is_installed(TF)]:
+        extras = ["detections"] * bool(self._values.get("detections_topic"))
+        extras += ["joy"] * (DriveSettings.pick(self._values).joy_button >= 0)
+        for role in [*needed, *extras, "odom", "scan", *["tf", "tf_static"] * is_installed(TF)]:
             topic = self._published(role)
             if self._types.get(topic) in TYPES_OF[role]:
-                topics[role] = topic
+                topics |= {} if role in extras else {role: topic}
             elif topic in self._types:
                 self._findings.problem(
                     f"{topic} is {self._types[topic]}, not {' or '.join(TYPES_OF[role])}: "
                     f"set {role}_topic"
                 )
-            elif role in needed or f"{role}_topic" in self._values:
+            elif role in needed + extras or self._values.get(f"{role}_topic", NONE) != NONE:
                 self._findings.problem(
                     f"nothing publishes {topic}: start its driver, or set {role}_topic"
                 )
@@ -138,22 +157,27 @@ class LiveDoctor:
             self._findings.problem(f"QoS: {topic} is best effort, and {count} came: {LOSS_FIX}")
         elif not inbox.received and not role.startswith("tf"):
             self._findings.problem(f"nothing arrives on {topic}: check its driver's log")
-        for reader in self._node.get_subscriptions_info_by_topic(topic):
-            for writer in self._node.get_publishers_info_by_topic(topic):
-                verdict, reason = qos_check_compatible(writer.qos_profile, reader.qos_profile)
-                if reader.node_name.startswith("c4_") and verdict == QoSCompatibility.ERROR:
+        overrides = overrides_for(self._values, topic, "subscription")
+        asked = overridden(copy(inbox.subscription.qos_profile), overrides)
+        running = self._node.get_subscriptions_info_by_topic(topic)
+        readers = {each.node_name: each.qos_profile for each in running} | {"c4_follow": asked}
+        for writer in self._node.get_publishers_info_by_topic(topic):
+            for name, wanted in readers.items():
+                verdict, reason = qos_check_compatible(writer.qos_profile, wanted)
+                if name.startswith("c4_") and verdict == QoSCompatibility.ERROR:
                     self._findings.problem(
-                        f"QoS: {reader.node_name} cannot hear {topic} ({reason.strip('; ')}): "
+                        f"QoS: {name} cannot hear {topic} ({reason.strip('; ')}): "
                         "change its qos_overrides"
                     )
 
     def _check_base(self) -> None:
-        topic = self._node.resolve_topic_name(topic_names("cmd_vel", self._values)[0])
+        topic = self._names("cmd_vel")[0]
         subscribers = self._node.get_subscriptions_info_by_topic(topic)
         kind, problem = match_base(
             topic, DriveSettings.pick(self._values).cmd_vel_type, subscribers
         )
-        if problem := problem or deaf_base(topic, subscribers):
+        durability = overrides_for(self._values, topic, "publisher").get("durability")
+        if problem := problem or deaf_base(topic, subscribers, durability == "transient_local"):
             others = [
                 name for name, _ in self._node.get_topic_names_and_types() if "cmd_vel" in name
             ]

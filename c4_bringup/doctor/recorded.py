@@ -15,8 +15,6 @@ from c4_core.errors import InputError
 
 
 def examine_bag(findings: Findings, path: Path, values: Mapping[str, Any]) -> None:
-    clocks = Clocks()
-
     def read(role: str, entry: Entry) -> Any:
         clocks.add(role, message := entry.message(), entry.time_ns)
         return message
@@ -31,6 +29,7 @@ def examine_bag(findings: Findings, path: Path, values: Mapping[str, Any]) -> No
 
     with ExitStack() as cleanup:
         bag = Bag(path, cleanup)
+        clocks = Clocks(simulated="/clock" in bag.types)
         try:
             camera, topics = find_topics(bag.types, bag.sample, values)
         except InputError as error:

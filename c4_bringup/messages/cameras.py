@@ -5,6 +5,7 @@ from functools import cache
 from importlib import resources
 from typing import Any
 
+from c4_bringup.messages.names import words
 from c4_bringup.messages.roles import DEPTH_ROLES
 from c4_core.settings import Settings, read_yaml, setting
 
@@ -60,6 +61,6 @@ class CameraSettings(Settings):
     def is_rectified(self, topic: str) -> bool:
         geometry = self.image_geometry
         if geometry == "auto":
-            named_so = {"rect", "rectified"} & set(topic.replace("/", "_").split("_"))
+            named_so = {"rect", "rectified"} & words(topic)
             geometry = "rectified" if named_so else self.preset.get("image_geometry", "raw")
         return geometry == "rectified"

@@ -8,6 +8,7 @@ import numpy as np
 from c4_bringup.messages.calibration import read_calibration
 from c4_bringup.messages.cameras import CameraSettings
 from c4_bringup.messages.images import decode_depth, decode_disparity, decode_picture
+from c4_bringup.messages.names import says_registered
 from c4_bringup.messages.pairing import Pairing, stamp_ns
 from c4_bringup.messages.roles import INFO_OF
 from c4_core.arrays import Array
@@ -48,19 +49,20 @@ class FrameAssembler:
         frame = Frame(stamp_ns(image), *self._view("image"), frame_id=frame_of(image))
         if "depth" in messages:
             frame.depth = decode_depth(messages["depth"])
-            self._check_registered(frame.frame_id, frame_of(messages["depth"]))
+            self._check_registered("depth", frame.frame_id)
         elif "disparity" in messages:
             frame.depth = decode_disparity(messages["disparity"])
+            self._check_registered("disparity", frame.frame_id)
         elif "right_image" in messages:
             frame.depth = RightView(*self._view("right_image"))
         return frame
 
-    def _check_registered(self, image_frame: str, depth_frame: str) -> None:
+    def _check_registered(self, role: str, image_frame: str) -> None:
         """Depth from another lens would put each person's range on whatever is beside them."""
-        topic = self.topics["depth"]
+        topic, depth_frame = self.topics[role], frame_of(self.messages[role])
         if not image_frame or depth_frame in ("", image_frame) or self._settings.depth_registered:
             return
-        if "aligned" not in topic and "registered" not in topic:
+        if not says_registered(topic, self.topics["image"]):
             raise InputError(
                 f"{topic} is in frame {depth_frame} and the image in {image_frame}: use the "
                 "driver's aligned depth or, if this is aligned, set depth_registered:=true"

@@ -52,7 +52,10 @@ class Pairing:
                     raise InputError(f"the stamps of {next(iter(taken))} do not advance")
                 self._last_ns = stamp
                 return taken
-        if all(len(queue) >= PATIENCE for queue in self._waiting.values()):
+        # Until the stamps' spans overlap, one topic may merely lag.
+        queues = self._waiting.values()
+        overlap = max(queue[0][0] for queue in queues) < min(queue[-1][0] for queue in queues)
+        if all(len(queue) >= (PATIENCE if overlap else KEPT) for queue in queues):
             raise InputError(
                 f"the stamps of {' and '.join(self._waiting)} never agree "
                 f"within {self._tolerance_ns / 1e9:g} s (see sync_tolerance)"

@@ -18,6 +18,7 @@ TYPES_OF = {
     "tf": (TF,),
     "tf_static": (TF,),
 }
+NONE = "none"  # as the topic of an optional input, which is then not read
 INFO_OF = {"image": "camera_info", "right_image": "right_camera_info"}
 ROBOT_ROLES = "odom", "joint_states", "scan", "tf", "tf_static"
 

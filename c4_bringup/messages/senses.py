@@ -27,6 +27,7 @@ class Senses:
         self._placed: set[tuple[str, str]] = set()  # since TF last spoke
         # For each sensor that is not placed by hand: "settings", "static TF" or "moving TF".
         self.placed_by: dict[str, str] = {}
+        self.adrift = ""  # why TF, which knows the camera, does not place it
 
     def add(self, role: str, message: Any) -> None:
         if role == "odom":
@@ -62,14 +63,19 @@ class Senses:
         place = (
             f"x {mount.camera_x:.2f} m, y {mount.camera_y:.2f} m, yaw {mount.camera_yaw:.2f} rad"
         )
-        return f"{place}, from {source}"
+        return f"{place}, from {source}" + f" ({self.adrift})" * bool(self.adrift)
 
     def _place(self, sensor: str, frame_id: str) -> None:
         if not frame_id or sensor in self._by_hand or (sensor, frame_id) in self._placed:
             return
-        bases = self.mount.base_frame, self._odometry_child.lstrip("/")
+        bases = self.mount.base_frame, self._odometry_child.lstrip("/"), "base_footprint"
         found = next(filter(None, (self._transforms.between(b, frame_id) for b in bases)), None)
         self.placed_by[sensor] = "settings"
+        if sensor == "camera":
+            root = self._transforms.root_of(frame_id)
+            self.adrift = f"TF ties {frame_id} to {root}, and not to {bases[0]}" * (
+                not found and root != frame_id
+            )
         if found:
             transform, stamp = found
             self.placed_by[sensor] = "static TF" if stamp is None else "moving TF"

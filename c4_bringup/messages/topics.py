@@ -9,10 +9,10 @@ from typing import Any
 from c4_bringup.messages.cameras import CameraSettings
 from c4_bringup.messages.frames import frame_of
 from c4_bringup.messages.images import encoding_of
-from c4_bringup.messages.roles import DEPTH_ROLES, INFO_OF, TYPES_OF
+from c4_bringup.messages.names import device, folder, other_robots, stream, words
+from c4_bringup.messages.roles import DEPTH_ROLES, INFO_OF, NONE, TYPES_OF
 from c4_core.errors import InputError
 
-NONE = "none"  # as the topic of an optional input
 _INFRARED = {"ir", "infra", "infra1", "infra2", "thermal"}
 # image_proc's versions of one picture, best first.
 _VERSIONS = "image_rect_color", "image_color", "image_rect", "image_raw", "image", "image_mono"
@@ -46,27 +46,33 @@ class _Finder:
         self, types: Mapping[str, str], sample: Callable[[str], Any], values: Mapping[str, Any]
     ) -> None:
         self._types, self._sample, self._values = types, sample, values
+        self._namespace = values.get("namespace", "").strip("/")
         self.chosen: dict[str, str] = {}
 
     def kind(self) -> str:
         kinds = {DEPTH_ROLES[kind][0]: kind for kind in ("rgbd", "disparity", "stereo")}
-        named = [role for role in kinds if self._values.get(f"{role}_topic")]
-        offered = named or [role for role in kinds if self._candidates(role)]
-        return kinds[offered[0]] if offered else "mono"
+        named = [role for role in kinds if self._values.get(f"{role}_topic", NONE) != NONE]
+        if not words(self.chosen["image"]) & {"left", "infra1"}:
+            del kinds["right_image"]  # a camera that merely looks to the right is no second eye
+        offered = named or [
+            role for role in kinds if self._candidates(role) and f"{role}_topic" not in self._values
+        ]
+        return kinds.get(offered[0], "stereo") if offered else "mono"
 
     def choose(self, role: str, needed: bool = True) -> None:
         name = self._values.get(f"{role}_topic")
         if name == NONE and not needed:
             return
+        name = None if name == NONE else name
         if name:
-            best = [topic for topic in self._of_type(role) if topic.strip("/") == name.strip("/")]
+            names = f"/{self._namespace}/{name}", f"/{name.strip('/')}"
+            best = [each for each in names if each in self._of_type(role)][:1]
             lack = f"{role}_topic: there is no {name} of a fitting type"
         else:
             best, lack = self._candidates(role), f"there is no {role.replace('_', ' ')} topic"
-        if len(best) > 1 and not role.startswith("tf"):
-            raise InputError(
-                f"several topics could be {role}: pass {role}_topic:= one of {', '.join(best)}"
-            )
+        if len(best) > 1:
+            remedy = "record only" if role.startswith("tf") else f"pass {role}_topic:="
+            raise InputError(f"several topics could be {role}: {remedy} one of {', '.join(best)}")
         if len(best) == 1:
             self.chosen[role] = best[0]
         elif needed or name:
@@ -78,36 +84,44 @@ class _Finder:
 
     def _candidates(self, role: str) -> list[str]:
         topics, image = self._of_type(role), self.chosen.get("image", "")
+        topics = [topic for topic in topics if not other_robots(topic, image)]
         if role in ("image", "right_image", "depth"):
-            topics = [t for t in topics if self._sample(t) and t != image and "c4" not in _words(t)]
+            topics = [t for t in topics if self._sample(t) and t != image and "/c4/" not in t]
             topics = [t for t in topics if self._is_depth(t) == (role == "depth")]
             topics = _prefer(topics, lambda t: not t.endswith("/zstd"))
         if role == "image":
-            topics = _prefer(topics, lambda t: not _words(t) & {"right", "confidence"})
-            topics = _prefer(topics, lambda t: not _words(t) & _INFRARED)
+            topics = _prefer(topics, lambda t: t.startswith(f"/{self._namespace}/"))
+            preset = CameraSettings.pick(self._values).preset.get("image_topic", [])
+            for name in [preset] if isinstance(preset, str) else preset:
+                topics = _prefer(topics, lambda t, name=name: stream(t).endswith(f"/{name}"))
+            topics = _prefer(topics, lambda t: not words(t) & {"right", "confidence"})
+            topics = _prefer(topics, lambda t: not words(t) & _INFRARED)
             # A camera's colour stream is the one that depth is registered to, and not its left eye.
-            colour = {_device(t) for t in topics if {"rgb", "color"} & set(t.split("/"))}
+            colour = {device(t) for t in topics if {"rgb", "color"} & set(t.split("/"))}
             if any(map(self._is_depth, filter(self._sample, self._of_type("depth")))):
                 eyes = {"left", "stereo", "stereo_raw"}
-                topics = [t for t in topics if not (eyes & _words(t) and _device(t) in colour)]
+                topics = [t for t in topics if not (eyes & words(t) and device(t) in colour)]
         elif role == "right_image":
-            topics = [topic for topic in topics if _words(topic) & {"right", "infra2"}]
+            topics = [topic for topic in topics if words(topic) & {"right", "infra2"}]
             topics = [t for t in topics if "infra2" not in t or "infra1" in image]
             twin = image.replace("left", "right").replace("infra1", "infra2")
             topics = _prefer(topics, lambda t: t == twin)
         elif role == "depth":
-            topics = _prefer(_closest(topics, _device(image)), self._shares_frame(image))
-            topics = _prefer(topics, lambda t: bool({"aligned", "registered"} & _words(t)))
+            topics = _prefer(_closest(topics, device(image)), self._shares_frame(image))
+            topics = _prefer(topics, lambda t: bool({"aligned", "registered"} & words(t)))
             topics = _prefer(topics, lambda t: not t.endswith("/compressed"))
         elif role in INFO_OF.values():
             image = self.chosen[role.replace("camera_info", "image")]
-            folder, same_frame = _stream(image).rpartition("/")[0], self._shares_frame(image)
-            beside = [t for t in topics if t.rpartition("/")[0] == folder]
+            same_frame = self._shares_frame(image)
+            beside = [topic for topic in topics if folder(topic) == folder(image)]
             # Another lens's calibration would give wrong bearings.
             topics = beside or [topic for topic in topics if same_frame(topic)]
             return _closest(_prefer(topics, lambda t: t.endswith("/camera_info")), image)
         elif role != "disparity":
-            return _closest(_prefer(topics, lambda t: t.endswith(f"/{role}"), role), image)
+            named_so = [topic for topic in topics if topic.endswith(f"/{role}")]
+            # TF's two topics can be told apart only by name.
+            topics = named_so if role.startswith("tf") else named_so or topics
+            return _closest(_prefer(topics, lambda t: image.startswith(f"{folder(t)}/")), image)
         return _best_versions(_closest(topics, image))
 
     def _shares_frame(self, image: str) -> Callable[[str], bool]:
@@ -118,45 +132,31 @@ class _Finder:
         return shares
 
     def _is_depth(self, topic: str) -> bool:
-        encoding, words = encoding_of(self._sample(topic)), _words(topic)
-        named_so = bool({"depth", "compresseddepth"} & words)
+        encoding, named = encoding_of(self._sample(topic)), words(topic)
+        named_so = bool({"depth", "compresseddepth"} & named)
         if encoding in ("16uc1", "32fc1", "64fc1"):
-            return named_so or not words & (_INFRARED | {"confidence"})
+            return named_so or not named & (_INFRARED | {"confidence"})
         # Gazebo's `depth_camera` sends colour too, so a name alone counts only as a whole part.
         whole = any(re.fullmatch(r"(aligned_)?depth(_to_\w+|_image)?", n) for n in topic.split("/"))
-        return whole or (named_so and encoding == "mono16" and not words & _INFRARED)
+        return whole or (named_so and encoding == "mono16" and not named & _INFRARED)
 
 
-def _words(topic: str) -> set[str]:
-    return set(re.split(r"[/_]", topic.lower()))
-
-
-def _stream(topic: str) -> str:
-    """Without image_transport's ending."""
-    return re.sub(r"/(compressed|compressedDepth|zstd)$", "", topic)
-
-
-def _device(topic: str) -> str:
-    """The namespace above a camera's streams."""
-    return re.split(r"/(?:rgb|color|left|right|stereo|infra\d|image)[^/]*(?=/|$)", topic)[0]
-
-
-def _prefer(topics: list[str], good: Callable[[str], bool], role: str = "") -> list[str]:
-    """Those that are `good`, if any are. TF's two topics can be told apart only by name."""
-    return [topic for topic in topics if good(topic)] or ([] if role.startswith("tf") else topics)
+def _prefer(topics: list[str], good: Callable[..., bool]) -> list[str]:
+    """Those that are `good`, if any are."""
+    return [topic for topic in topics if good(topic)] or topics
 
 
 def _best_versions(topics: list[str]) -> list[str]:
     """Of the raw, rectified and compressed versions of each picture, one."""
 
     def rank(topic: str) -> tuple[int, bool]:
-        leaf = _stream(topic).rpartition("/")[2]
-        return _VERSIONS.index(leaf) if leaf in _VERSIONS else 0, topic != _stream(topic)
+        leaf = stream(topic).rpartition("/")[2]
+        return _VERSIONS.index(leaf) if leaf in _VERSIONS else 0, topic != stream(topic)
 
     best: dict[str, str] = {}
     for topic in sorted(topics, key=rank):
-        folder, _, leaf = _stream(topic).rpartition("/")
-        best.setdefault(folder if leaf in _VERSIONS else _stream(topic), topic)
+        leaf = stream(topic).rpartition("/")[2]
+        best.setdefault(folder(topic) if leaf in _VERSIONS else stream(topic), topic)
     return sorted(best.values())
 
 

@@ -30,9 +30,15 @@ class Transforms:
         if shared is None or len(downs) == len(ups) == 1:
             return None
         legs = [[self._links[name] for name in way[: way.index(shared)]] for way in (ups, downs)]
+        # Two odometries that share `odom` drift apart: the path between them is no mount.
+        if any(moving for _, moving in legs[0]):
+            return None
         shared_from_base, shared_from_frame = (_composed(leg) for leg in legs)
-        stamps = [stamp_ns(link) / 1e9 for leg in legs for link, moving in leg if moving]
+        stamps = [stamp_ns(link) / 1e9 for link, moving in legs[1] if moving]
         return np.linalg.solve(shared_from_base, shared_from_frame), max(stamps, default=None)
+
+    def root_of(self, frame: str) -> str:
+        return self._ancestry(frame)[-1]
 
     def _ancestry(self, frame: str) -> list[str]:
         names = [frame]

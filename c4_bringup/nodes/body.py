@@ -41,6 +41,9 @@ class Body:
             self._read_moving()
             if self._published("tf") or self._published("tf_static"):
                 raise InputError(f"waiting for TF to place {result.frame_id}")
+        advice = "set base_frame, or camera_x and the like"
+        adrift = self.senses.adrift
+        self._node.complain(self, adrift and f"{adrift}: {advice}")
         return motion
 
     def _published(self, name: str) -> str | None:

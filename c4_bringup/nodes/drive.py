@@ -34,12 +34,12 @@ def match_base(topic: str, wanted: str, subscribers: Iterable[Any]) -> tuple[str
     return "".join(kinds), ""
 
 
-def deaf_base(topic: str, subscribers: list[Any]) -> str:
+def deaf_base(topic: str, subscribers: list[Any], latched: bool = False) -> str:
     """Why no base would hear a command, if none would."""
     takers = [each.qos_profile for each in subscribers if each.topic_type in TWISTS.values()]
     if not takers:
         return f"no base subscribes to {topic}: start it, or set cmd_vel_topic"
-    if all(qos.durability == DurabilityPolicy.TRANSIENT_LOCAL for qos in takers):
+    if not latched and all(qos.durability == DurabilityPolicy.TRANSIENT_LOCAL for qos in takers):
         override = f"qos_overrides.{topic}.publisher.durability:=transient_local"
         return f"{topic}'s subscriber takes only latched commands: set {override}"
     return ""
@@ -52,7 +52,7 @@ class Drive:
         self._advertise("twist" if self._wanted == "auto" else self._wanted)
         self._pan = node.publisher("pan/commands") if mount.pan else None
         self._quiet_from, self._owes_zero = -math.inf, settings.respawned
-        self._started = time.monotonic()
+        self._heard_at = time.monotonic()
         self.problem = ""
         node.every(0.5, self._match_subscribers)
 
@@ -100,5 +100,6 @@ class Drive:
         if kind and kind != self._kind:
             self._node.destroy_publisher(self._publisher)
             self._advertise(kind)
-        unheard = not self.heard and time.monotonic() > self._started + 3
+        self._heard_at = time.monotonic() if self.heard else self._heard_at
+        unheard = time.monotonic() > self._heard_at + 3
         self._node.complain(self, deaf_base(topic, subscribers) if unheard else "")

@@ -9,7 +9,7 @@ from c4_bringup.interface import CLOUD
 from c4_bringup.messages.cameras import CameraSettings
 from c4_bringup.messages.frames import FrameAssembler
 from c4_bringup.messages.pairing import Pairing, stamp_ns
-from c4_bringup.messages.roles import INFO_OF
+from c4_bringup.messages.roles import INFO_OF, NONE
 from c4_bringup.nodes.base import StageNode
 from c4_bringup.nodes.matching import MatchedInput
 from c4_stereo.frame import Frame
@@ -24,7 +24,7 @@ def listen_to(
     node: StageNode, role: str, callback: Callable[[Any], None], need: str = "optional"
 ) -> MatchedInput:
     node.declare(TopicSettings, f"{role}_topic")
-    if need == "optional" and node.given.get(f"{role}_topic", role) != role:
+    if need == "optional" and node.given.get(f"{role}_topic", role) not in (role, NONE):
         need = "asked"
     names = topic_names(role, node.given)
     return MatchedInput(node, role, names, callback, _DEPTHS.get(role, 5), need)

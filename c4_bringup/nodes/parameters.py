@@ -29,6 +29,13 @@ def qos_profile(depth: int = 1, reliable: bool = True, latched: bool = False) ->
     )
 
 
+def overridden(profile: QoSProfile, overrides: dict[str, Any]) -> QoSProfile:
+    for policy, value in overrides.items():
+        kind = type(getattr(profile, policy))
+        setattr(profile, policy, value if kind is int else kind[value.upper()])
+    return profile
+
+
 class SettingsNode(Node):
     def __init__(self, name: str) -> None:
         # Undeclared names are let in only so that `_tune` can suggest the right one.
@@ -59,11 +66,8 @@ class SettingsNode(Node):
 
     def qos(self, topic: str, side: str, **choices: Any) -> QoSProfile:
         """Our choices for a "publisher" or a "subscription", but for what the user overrides."""
-        profile = qos_profile(**choices)
-        for policy, value in overrides_for(self._qos, self.resolve_topic_name(topic), side).items():
-            kind = type(getattr(profile, policy))
-            setattr(profile, policy, value if kind is int else kind[value.upper()])
-        return profile
+        overrides = overrides_for(self._qos, self.resolve_topic_name(topic), side)
+        return overridden(qos_profile(**choices), overrides)
 
     def _tune(self, parameters: list[Parameter]) -> SetParametersResult:
         if self._declaring:

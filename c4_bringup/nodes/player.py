@@ -53,9 +53,10 @@ class PlayerNode(Node):
             self._due += min(max(pause, 0), LONGEST_PAUSE_S) * (
                 role not in _LATCHED or self._started
             )
-        if not self._next and self._due <= now:
-            self.get_logger().info("; ".join(["the bag has ended", *self._bag.notes]))
-            self.finished = True
+            if not self._next:
+                ending = "the bag has ended, so the follower will stop for want of frames"
+                self.get_logger().info("; ".join([ending, *self._bag.notes]))
+        self.finished = not self._next and self._due <= now
 
     def destroy_node(self) -> None:
         self._files.close()

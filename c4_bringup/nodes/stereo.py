@@ -35,7 +35,7 @@ class StereoNode(StageNode):
         assert result.frame
         result.scene = self._finder.find(result.frame, self._driving)
         lost = result.frame.depth is not None and not result.scene.ground
-        self.complain("floor", "no floor is in view: tilt the camera down" * lost)
+        self.complain("floor", "no floor is in view: tilt the camera down, or run c4 doctor" * lost)
 
     def outputs(self, result: Result) -> Makers:
         return camera_topics(build, result)

@@ -17,8 +17,8 @@ from c4_stereo.frame import Frame
 
 def offline_values(words: Iterable[str]) -> dict[str, Any]:
     """A robot's own arguments and parameter file will do. What only launching needs is ignored."""
-    given, _ = split_qos(with_params_file(assignments(words)))
-    return check_values(given, (*NODE_SETTINGS, FootageSettings, LaunchSettings))
+    given, overrides = split_qos(with_params_file(assignments(words)))
+    return check_values(given, (*NODE_SETTINGS, FootageSettings, LaunchSettings)) | overrides
 
 
 class Replay:

@@ -24,7 +24,8 @@ DRIFT = 0.02  # typical odometry error: of distance, of turning, and in radians 
 
 
 def settings_for(trial: Trial, values: Mapping[str, Any]) -> dict[str, Any]:
-    return {"pan": trial.pan, "max_speed": min(max(trial.speed + SPEED_MARGIN, 1.0), 2.5), **values}
+    (x, y), speed = trial.world.robot.camera_place, min(max(trial.speed + SPEED_MARGIN, 1.0), 2.5)
+    return {"pan": trial.pan, "camera_x": x, "camera_y": y, "max_speed": speed, **values}
 
 
 def simulate(
@@ -36,7 +37,9 @@ def simulate(
     later, and the frames that come meanwhile are dropped.
     """
     random, world, tick_s = np.random.default_rng(seed), trial.world, 1 / (RATE_HZ * TICKS)
-    renderer = Renderer(random, trial.camera_height, plain_walls=trial.plain_walls)
+    renderer = Renderer(
+        random, trial.camera_height, focal=trial.focal, plain_walls=trial.plain_walls
+    )
     camera = Camera.pinhole(renderer.matrix, *renderer.size)
     stretch, overturn, veer = random.normal(0, DRIFT, 3).tolist()
     follower, odometry, silent_s = pipeline.follower, Pose(), 0.0
