@@ -6,7 +6,8 @@ import numpy as np
 
 from c4_core.arrays import Array
 from c4_detector import grouping, kernels
-from c4_detector.layers import HikLayer, LinearLayer, probability
+from c4_detector.calibrated import Calibrated
+from c4_detector.layers import HikLayer, LinearLayer
 from c4_detector.pyramid import Pyramid, Search, scored_boxes
 
 VOTE_OFFSET = 0.25  # windows a little on the wrong side of the HIK layer still count a little
@@ -16,7 +17,7 @@ PART_OF_ANOTHER = 0.7
 
 
 @dataclass
-class Cascade:
+class Cascade(Calibrated):
     linear: LinearLayer
     hik: HikLayer
     calibration: tuple[float, float] = (1.0, 0.0)
@@ -40,11 +41,6 @@ class Cascade:
             / VOTE_SHARPNESS
         )
         windows = np.concatenate([peaks for _, peaks in found])[:, 3]
-        places = grouping.merge(scored_boxes(found, windows * each + 1e-9), SAME_PLACE)
-        places[:, 4] = np.log(places[:, 4])
-        return grouping.suppress(places, PART_OF_ANOTHER)
-
-    def people(self, image: Array, search: Search) -> Array:
-        found = self.places(image, search)
-        found[:, 4] = probability(found[:, 4], self.calibration)
-        return found
+        return grouping.elect(
+            scored_boxes(found, windows * each + 1e-9), SAME_PLACE, PART_OF_ANOTHER
+        )

@@ -14,6 +14,13 @@ def merge(votes: Array, overlap: float) -> Array:
     return _gather(_best_first(votes), overlap, len(votes))[0]
 
 
+def elect(votes: Array, overlap: float, cover: float) -> Array:
+    """`merge`, then `suppress`: places and the logarithm of their summed votes, best first."""
+    places = merge(votes, overlap)
+    places[:, 4] = np.log(places[:, 4])
+    return suppress(places, cover)
+
+
 def distinct(boxes: Array, overlap: float, most: int) -> Array:
     """Non-maximum suppression: up to `most` boxes, best first, that no better one overlaps."""
     boxes = _best_first(boxes)

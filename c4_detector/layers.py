@@ -13,11 +13,6 @@ MIN_WINDOWS = 3
 CELLS_PER_PROPOSAL = 100  # bounds the time on a texture that fools the linear layer everywhere
 
 
-def probability(evidence: Array, calibration: tuple[float, float]) -> Array:
-    """The logistic curve with the given slope and intercept."""
-    return (1 + np.tanh((calibration[0] * evidence + calibration[1]) / 2)) / 2
-
-
 @dataclass
 class LinearLayer:
     """A linear SVM. A window passes when its score is positive."""

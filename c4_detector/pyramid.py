@@ -35,6 +35,10 @@ class Search:
     )  # (N, 4) boxes to look around
     strip: tuple[float, float] | None = (0, 1)  # and all between these shares of the width
 
+    def frozen(self) -> tuple[Boxes, Strip]:
+        """The hypotheses and the strip, in a form that a cache can look up."""
+        return tuple(map(tuple, self.hypotheses.tolist())), self.strip and tuple(self.strip)
+
 
 @dataclass
 class Level:
@@ -74,9 +78,8 @@ class Pyramid:
 
     def levels(self, window: Window, search: Search, step: float = SCALE_STEP) -> Iterator[Level]:
         """The regions and scales that the search needs, and no others."""
-        size, boxes = (self.width, self.height), tuple(map(tuple, search.hypotheses.tolist()))
-        strip = search.strip and tuple(search.strip)
-        for sampling in _samplings(size, window, search.min_height, boxes, strip, step):
+        size = self.width, self.height
+        for sampling in _samplings(size, window, search.min_height, *search.frozen(), step):
             yield self._sample(window, sampling)
 
     def level(self, window: Window, region: Region, scale: float) -> Level:
@@ -129,7 +132,7 @@ def _samplings(
     # Half of a window at least must be in the image.
     while min(height * scale / patch_y, width * scale / patch_x) >= 0.5:
         reach = patch_x / 2 / scale, patch_y / 2 / scale
-        for region in _regions(boxes, strip, width, window.person[1] / scale, reach):
+        for region in regions_of(boxes, strip, width, window.person[1] / scale, reach):
             left, top = max(region[0], -over_x / scale), max(region[1], -over_y / scale)
             right = min(region[2], width + over_x / scale)
             bottom = min(region[3], height + over_y / scale)
@@ -155,7 +158,7 @@ def _sampling(size: tuple[int, int], window: Window, region: Region, scale: floa
     )
 
 
-def _regions(
+def regions_of(
     boxes: Boxes, strip: Strip, width: int, height: float, reach: tuple[float, float]
 ) -> list[Region]:
     """What people of about this `height` need, joined where that saves pixels."""

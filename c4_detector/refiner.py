@@ -8,7 +8,8 @@ import numpy as np
 from c4_core.arrays import Array
 from c4_core.boxes import clipped
 from c4_detector import grouping, kernels
-from c4_detector.layers import PEAK_REACH, LinearLayer, probability
+from c4_detector.calibrated import Calibrated
+from c4_detector.layers import PEAK_REACH, LinearLayer
 from c4_detector.network import CROP_BATCH, Network
 from c4_detector.pyramid import Pyramid, Search, scored_boxes
 
@@ -22,7 +23,7 @@ SMALLEST = 0.4  # of `min_height`: the visible part of someone who is cut off
 
 
 @dataclass
-class Refiner:
+class Refiner(Calibrated):
     linear: LinearLayer
     sifter: Network
     judge: Network
@@ -51,11 +52,6 @@ class Refiner:
         second[:, 4] = (second[:, 4] + places[:again, 4]) / 2
         places[:again] = second
         return grouping.distinct(places, SAME_PERSON, len(places))
-
-    def people(self, image: Array, search: Search) -> Array:
-        found = self.places(image, search)
-        found[:, 4] = probability(found[:, 4], self.calibration)
-        return found
 
 
 def propose(linear: LinearLayer, pyramid: Pyramid, search: Search) -> tuple[Array, float]:

@@ -5,13 +5,12 @@ from sklearn.linear_model import LogisticRegression
 
 from c4_core.errors import InputError
 from c4_detector import MIN_HEIGHT, scoring
-from c4_detector.cascade import Cascade
+from c4_detector.calibrated import Calibrated
 from c4_detector.pyramid import Search
-from c4_detector.refiner import Refiner
 from c4_detector.training.examples import Example, person_overlaps
 
 
-def held_out_curve(model: Cascade | Refiner, examples: list[Example]) -> scoring.Curve:
+def held_out_curve(model: Calibrated, examples: list[Example]) -> scoring.Curve:
     """Scored on upright people of `MIN_HEIGHT` or more. Anyone else counts neither way."""
     results = []
     for example in examples:

@@ -7,13 +7,12 @@ import numpy as np
 from tqdm import tqdm
 
 from c4_core.arrays import Array
-from c4_core.boxes import clipped
 from c4_detector import MIN_HEIGHT, kernels
-from c4_detector.pyramid import SCALE_STEP, Pyramid, Search
-from c4_detector.training.examples import Example, person_overlaps
+from c4_detector.pyramid import SCALE_STEP, Level, Pyramid, Search
+from c4_detector.training.examples import Example
+from c4_detector.training.mining import mine
 from c4_detector.window import Window
 
-NEGATIVE_OVERLAP = 0.3  # a window on a leg, or around two people, is a negative
 CUT_OFF_SHARE = 0.5  # of the copies, for a window that hangs
 
 
@@ -62,17 +61,15 @@ def negatives(
     """
     share = math.ceil(count / len(examples))
     found = [np.empty((0, kernels.BINS), np.uint16)]
-    for example in tqdm(examples, "mining", leave=False):
-        view = example.mirrored() if random.random() < 0.5 else example
-        pyramid, everyone = Pyramid(view.image), np.vstack([view.people, view.others])
-        places = []
-        for level in pyramid.levels(window, Search(MIN_HEIGHT * SCALE_STEP ** random.random())):
-            corners = propose(level.codes)
-            boxes = clipped(level.boxes(corners), pyramid.width, pyramid.height)
-            on_someone = person_overlaps(boxes, everyone).max(1, initial=0) >= NEGATIVE_OVERLAP
-            places += [(level.codes, c) for c in corners[~on_someone & ~view.in_crowd(boxes)]]
-        drawn = random.permutation(len(places))[: None if hardness else share]
-        each = [kernels.histograms(places[i][0], window, places[i][1][None]) for i in drawn]
+
+    def suspects(view: Example) -> tuple[Example, list[tuple[Level, Array]]]:
+        search = Search(MIN_HEIGHT * SCALE_STEP ** random.random())
+        levels = Pyramid(view.image).levels(window, search)
+        return view, [(level, propose(level.codes)) for level in levels]
+
+    for places in mine(examples, suspects, random):
+        drawn = places[: None if hardness else share]
+        each = [kernels.histograms(level.codes, window, corner[None]) for level, corner in drawn]
         counts = np.concatenate([found[0], *each])
         found.append(counts[np.argsort(-hardness(counts))[:share]] if hardness else counts)
     return np.concatenate(found)
