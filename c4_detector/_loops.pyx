@@ -1,6 +1,6 @@
 """The detector's hot loops. `kernels.py` checks the arguments and owns the arrays."""
 
-from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t
+from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memcpy, memset
 
 cdef extern from "_lanes.h" nogil:
@@ -14,6 +14,7 @@ cdef extern from "_lanes.h" nogil:
 
 include "_box_loops.pxi"
 include "_network_loops.pxi"
+include "_hhm_loops.pxi"
 
 cdef enum:
     BINS = 6144
@@ -36,6 +37,9 @@ cdef inline void halve_row(
         for x in range(n):
             two = lanes_at(line + 6 * x)
             lanes_store(sums + 3 * x, two + lanes_down_3(two))
+    elif channels == 8:
+        for x in range(n):
+            lanes_store(sums + 8 * x, lanes_at(line + 16 * x) + lanes_at(line + 16 * x + 8))
     else:
         for x in range(n):
             sums[x] = line[2 * x] + line[2 * x + 1]

@@ -36,7 +36,7 @@ loops = _builds[INSTRUCTION_SET]
 
 
 def halve(image: Array) -> Array:
-    """The rounded mean of each 2x2 pixels of a BGR or grey image. It never shrinks below 2x2."""
+    """The rounded mean of each 2x2 pixels, of 1, 3 or 8 channels. It never shrinks below 2x2."""
     if min(image.shape[:2]) < 4:
         return image
     pixels = np.ascontiguousarray(image.reshape(*image.shape[:2], -1))

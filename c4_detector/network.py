@@ -13,6 +13,9 @@ CROP_ASPECTS = 0.36, 1.0  # boxes outside this range are widened or lengthened, 
 OUTPUTS = 5  # log odds, two shifts as shares of the frame, and two log scales
 CROP_BATCH = 4  # the kernel takes crops four at a time
 CHANNEL_BATCH = 16
+# These bound the memory and the time that a model file can ask for.
+MAX_LAYERS = 32
+MAX_VALUES, MAX_PRODUCTS = 2**18, 2**26  # of one layer, for one crop
 
 
 @dataclass
@@ -40,6 +43,11 @@ class Convolution:
         columns = (width + 2 * self.padding - self.weights.shape[1]) // self.stride + 1
         if count % CROP_BATCH or depth != self.weights.shape[2] or min(rows, columns) < 1:
             raise ValueError("a convolution does not fit its input")
+        if (
+            rows * columns * len(self._bias) > MAX_VALUES
+            or rows * columns * self._packed.size > MAX_PRODUCTS
+        ):
+            raise ValueError("a convolution is too large")
         out = np.empty((count, rows, columns, len(self._bias)), np.float32)
         inputs = np.ascontiguousarray(inputs)
         kernels.loops.convolve(

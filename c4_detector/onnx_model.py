@@ -14,6 +14,7 @@ from c4_detector import grouping
 from c4_detector.pyramid import Search
 
 MAX_BYTES = 512 * 2**20
+SIDES = 32, 4096  # of the input
 DYNAMIC_SIDE = 640  # for an export that takes any size
 LEAST_SCORE, SAME_PERSON, MOST_PEOPLE = 0.05, 0.45, 300
 _ELEMENTS = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
@@ -59,6 +60,8 @@ class OnnxModel:
         height, width = (
             side if isinstance(side, int) else DYNAMIC_SIDE for side in first.shape[2:]
         )
+        if not SIDES[0] <= min(width, height) <= max(width, height) <= SIDES[1]:
+            raise ValueError("its input must be {} to {} pixels a side".format(*SIDES))
         self._input, self._element, self._size = first.name, _ELEMENTS[first.type], (width, height)
 
     def _person_class(self) -> int:

@@ -9,12 +9,13 @@ from c4_core.boxes import clipped, overlaps
 from c4_core.errors import InputError
 from c4_detector import Detector, cutoff, kernels, scoring
 from c4_detector.dataset import load_photos, read_image
+from c4_detector.hhm.boosted import Boosted
 from c4_detector.pyramid import Pyramid, Search
 from c4_detector.window import Window
 from c4_follower.track import WEAK_SCORE
 
 
-@pytest.fixture(scope="module", params=["c4", "default"])
+@pytest.fixture(scope="module", params=["c4", "default", "hhm"])
 def detector(request):
     return Detector.load(request.param)
 
@@ -51,9 +52,10 @@ def test_default_finds_someone_taller_than_the_frame():
     assert finds(people, clipped(true_box(1.3, 0.1), 640, 480))
 
 
-def test_small_people_are_found_when_asked_for():
+@pytest.mark.parametrize("model", ["default", "hhm"])
+def test_small_people_are_found_when_asked_for(model):
     image = rig().frame(standing((14.0, 1.0))).image
-    assert finds(Detector.load(min_height=60).detect(image), true_box(14.0, 1.0))
+    assert finds(Detector.load(model, min_height=60).detect(image), true_box(14.0, 1.0))
 
 
 @given(st.integers(0, 260), st.integers(0, 200), st.sampled_from([(), (1,), (3,)]))
@@ -66,6 +68,12 @@ def test_any_size_gives_sorted_scores_and_boxes_inside(detector, height, width, 
     assert (np.diff(np.r_[1, people[:, 4]]) <= 0).all()
 
 
+def test_a_4k_image_is_searched(detector):
+    image = np.tile(rig().frame(standing()).image, (5, 6, 1))[:2160]
+    image[1440:1920, 3200:] = rig().frame(standing((3.0, 0.5))).image
+    assert finds(detector.detect(image), true_box(3.0, 0.5) + np.array([3200, 1440, 0, 0]))
+
+
 def test_a_strided_image_gives_the_same_people(detector):
     image = rig().frame(standing((3.0, 0.5))).image
     padded = np.pad(image, [(0, 0), (0, 5), (0, 1)])[:, :-5, :3]
@@ -76,6 +84,13 @@ def test_hypotheses_limit_the_work_and_not_just_the_answer(detector, monkeypatch
     image, pixels = rig().frame(standing((4.0, 1.0), (4.0, -1.0))).image, []
     codes_of = kernels.contour_codes
     monkeypatch.setattr(kernels, "contour_codes", lambda g: pixels.append(g.size) or codes_of(g))
+    scan = Boosted.scan
+
+    def counted(self, cells, corners, *more):
+        pixels.append((corners[2] - corners[0]) * (corners[3] - corners[1]))
+        return scan(self, cells, corners, *more)
+
+    monkeypatch.setattr(Boosted, "scan", counted)
     assert len(detector.detect(image)) == 2
     whole = sum(pixels)
     loose = true_box(4.0, 1.0) * (1, 1, 1.15, 1.15) + (6, -20, 0, 0)
@@ -119,6 +134,12 @@ def test_c4_keeps_its_accuracy(data):
     detector = Detector.load("c4")
     curve = scoring.score((detector.detect(image, 0.0), people) for image, people in inria(data))
     assert curve.recall_at(1) >= 0.80
+
+
+def test_hhm_keeps_its_accuracy(data):
+    detector = Detector.load("hhm")
+    curve = scoring.score((detector.detect(image, 0.0), people) for image, people in inria(data))
+    assert curve.miss_rate <= 0.40
 
 
 def test_default_keeps_its_accuracy(data):

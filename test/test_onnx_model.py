@@ -12,14 +12,14 @@ IMAGE = np.zeros((480, 640, 3), np.uint8)
 PERSON, IN_IMAGE = (100, 160, 30, 80), (170, 160, 60, 160)
 
 
-def export(path, output, names=None):
+def export(path, output, names=None, side=320):
     """A model that gives `output` whatever it sees."""
     helper, kind = onnx.helper, onnx.TensorProto.FLOAT
     constant = onnx.numpy_helper.from_array(output.astype(np.float32))
     graph = helper.make_graph(
         [helper.make_node("Constant", [], ["out"], value=constant)],
         "detector",
-        [helper.make_tensor_value_info("images", kind, (1, 3, 320, 320))],
+        [helper.make_tensor_value_info("images", kind, (1, 3, side, side))],
         [helper.make_tensor_value_info("out", kind, output.shape)],
     )
     model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 12)])
@@ -66,3 +66,8 @@ def test_a_damaged_file_is_refused(tmp_path):
     (tmp_path / "bad.onnx").write_text("not a model")
     with pytest.raises(InputError, match="not a usable ONNX"):
         Detector.load(tmp_path / "bad.onnx")
+
+
+def test_a_huge_input_is_refused_before_it_is_tried(tmp_path):
+    with pytest.raises(InputError, match="4096 pixels a side"):
+        Detector.load(export(tmp_path, np.zeros((1, 6, 2100)), side=100_000))

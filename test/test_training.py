@@ -9,12 +9,19 @@ from c4_bringup.cli import main
 from c4_core.boxes import overlaps
 from c4_detector import Detector, kernels
 from c4_detector.dataset import load_photos
+from c4_detector.hhm.boosted import Boosted
+from c4_detector.hhm.matrices import hierarchy
 from c4_detector.training.examples import Example
 from c4_detector.training.recipe import Recipe
+from c4_detector.training.samples import Samples
 from c4_detector.training.views import Views
 
 svm = pytest.importorskip("sklearn.svm")
 QUICK = "bootstrap_rounds:=2", "bootstrap_negatives:=300", "hik_negatives:=500", "hold_out:=3"
+QUICK_HHM = (
+    *("--recipe", "hhm", "hold_out:=3", "hhm_levels:=4", "hhm_blocks:=6"),
+    *("hhm_positives:=60", "hhm_negatives:=300"),
+)
 
 
 @pytest.fixture(scope="module")
@@ -38,9 +45,10 @@ def best_overlap(model):
     return overlaps(people, true_box(3.7, 1.4))[0, 0]
 
 
-def test_training_is_seeded_and_its_model_finds_people(folder, tmp_path, capsys):
+@pytest.mark.parametrize("recipe", [QUICK, QUICK_HHM], ids=["c4", "hhm"])
+def test_training_is_seeded_and_its_model_finds_people(recipe, folder, tmp_path, capsys):
     for name in "ab":
-        assert main(["train", str(folder), "--out", str(tmp_path / name), *QUICK]) == 0
+        assert main(["train", str(folder), "--out", str(tmp_path / name), *recipe]) == 0
     first, second = np.load(tmp_path / "a"), np.load(tmp_path / "b")
     assert all(np.array_equal(first[key], second[key]) for key in first)
     assert best_overlap(tmp_path / "a") > 0.5
@@ -94,3 +102,21 @@ def test_tuning_on_empty_footage_unlearns_a_mannequin_and_keeps_people(tmp_path)
     assert len(Detector.load().detect(mannequin)) == 1
     assert len(Detector.load(tmp_path / "m").detect(mannequin)) == 0
     assert best_overlap(tmp_path / "m") > 0.5
+
+
+@pytest.mark.parametrize(("contrast", "negatives"), [(12, range(29, 31)), (60, range(31))])
+def test_a_level_scores_as_the_scan_does_and_passes_the_share_asked_for(contrast, negatives):
+    from c4_detector.training.boosting import with_level
+
+    random = np.random.default_rng(0)
+    windows = random.integers(0, 60, (400, 12, 10, 8), np.uint8)
+    windows[:100, 4:8, 2:6, 3] += contrast
+    samples = Samples(list(windows[:100]), list(windows[100:]))
+    detector = with_level(Boosted.untrained((10, 12)), samples, 3, 0.1, Recipe(), random)
+    scans = [detector.scan(hierarchy(each), (0, 0, 1, 1))[1] for each in windows]
+    passed = np.array([len(scores) for scores in scans], bool)
+    assert passed[:100].mean() > 0.9
+    assert passed[100:].sum() in negatives
+    learners = zip(detector.blocks, detector.weights, detector.votes, strict=True)
+    scores = sum(samples.votes(*learner) for learner in learners)
+    np.testing.assert_allclose(np.concatenate(scans), scores[passed], atol=1e-4)

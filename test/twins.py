@@ -4,6 +4,7 @@ import numpy as np
 
 from c4_core.boxes import clipped, intersections, overlaps
 from c4_detector import kernels
+from c4_detector.hhm import boosted, gradients
 from c4_follower import likeness
 
 
@@ -243,3 +244,52 @@ def halve(image):
     rows, columns = image.shape[0] // 2, image.shape[1] // 2
     cells = image[: 2 * rows, : 2 * columns].reshape(rows, 2, columns, 2, *image.shape[2:])
     return (cells.sum(axis=(1, 3)) + 2) // 4
+
+
+def cell_sums(integral, x, y, width, height):
+    """From an integral histogram, the histogram of one cell."""
+    right, bottom = x + width, y + height
+    return integral[bottom, right] - integral[y, right] - integral[bottom, x] + integral[y, x]
+
+
+def integral_histogram(patches):
+    return np.pad(patches.astype(float).cumsum(0).cumsum(1), [(1, 0), (1, 0), (0, 0)])
+
+
+def window_score(detector, integral, x, y, octave=0):
+    """One window's score at the end of each level, with its features doubled `octave` times."""
+    votes = []
+    for block, weights, vote in zip(detector.blocks, detector.weights, detector.votes, strict=True):
+        (left, top, width, height), (gain, bias, limit) = (
+            np.add(block, (x, y, 0, 0)) << octave,
+            vote,
+        )
+        cells = [
+            cell_sums(integral, left + across, top + down, width, height)
+            for down in (0, height)
+            for across in (0, width)
+        ]
+        features = np.concatenate(cells) / 4**octave
+        features /= np.hypot(np.linalg.norm(features), boosted.FLOOR * block[2] * block[3])
+        votes.append(np.clip(gain * (features @ weights) + bias, -limit, limit))
+    return np.cumsum(votes)[detector.ends - 1]
+
+
+def patch_histograms(grey):
+    around = neighbours(np.pad(np.pad(grey.astype(int), 1, "edge"), 1, "reflect"))
+    means = (np.tensordot([1, 2, 1, 2, 4, 2, 1, 2, 1], around, 1) + 8 >> 4).astype("f4")
+    gradient = np.array([means[1:-1, 2:] - means[1:-1, :-2], means[2:, 1:-1] - means[:-2, 1:-1]])
+    length = np.sqrt((gradient**2).sum(axis=0))
+    gx, gy = (gradient * (gradients.GAIN / np.sqrt(length + gradients.KNEE))).astype(int)
+    ways = np.array([(1, 0), (2, 1), (1, 1), (1, 2), (0, 1), (-1, 2), (-1, 1), (-2, 1), (-1, 0)])
+    gx, gy = np.where((gy < 0) | (gy == 0) & (gx < 0), (-gx, -gy), (gx, gy))
+    votes = np.zeros((*gx.shape, 8), int)
+    for k in range(8):  # write each gradient as a sum of the two orientations beside it
+        (a, b), (c, d) = ways[k : k + 2]
+        first, second = gx * d - gy * c, gy * a - gx * b
+        between = (first > 0) & (second >= 0)
+        votes[..., k] += first * between
+        votes[..., (k + 1) % 8] += second * between
+    rows, columns = grey.shape[0] // 4, grey.shape[1] // 4
+    sums = votes[: 4 * rows, : 4 * columns].reshape(rows, 4, columns, 4, 8).sum(axis=(1, 3))
+    return np.minimum(((sums * gradients.LENGTHS >> 16) + 8 >> 4) + gradients.LEAST, 255)

@@ -7,7 +7,9 @@ from c4_core.settings import Settings, setting
 
 @dataclass
 class Recipe(Settings):
-    kind: str = setting("c4", "`refined` is the kind of `default`.", choices=("c4", "refined"))
+    kind: str = setting(
+        "c4", "`refined` is the kind of `default`.", choices=("c4", "refined", "hhm")
+    )
     seed: int = setting(0, "The same seed and photos give the same model.", "", (0, 2**31 - 1))
     hold_out: int = setting(8, "One run of photos in this many only calibrates.", "", (2, 100))
     validation: str = setting("", "Photos whose names match this pattern are only scored.")
@@ -25,5 +27,10 @@ class Recipe(Settings):
     hik_rounds: int = setting(2, "Rounds of mining for layer 2.", "", (1, 10))
     hik_cost: float = setting(6e-5, "The HIK SVM's C.", "", (1e-8, 100))
     max_count: int = setting(32, "Layer 2 treats larger counts as this.", "", (1, 352))
+    hhm_levels: int = setting(10, "Levels in each of HHM's cascades.", "", (1, 10))
+    hhm_positives: int = setting(8000, "Windows on people, for each level.", "", (10, 10**5))
+    hhm_negatives: int = setting(16000, "Windows mined for each level.", "", (10, 10**5))
+    hhm_blocks: int = setting(120, "Random blocks tried for each learner.", "", (1, 10**4))
+    hhm_cost: float = setting(0.1, "The learners' C.", "", (1e-8, 100))
     views: int = setting(100_000, "Random views that the networks learn from.", "", (1, 10**8))
     tuning_views: int = setting(3000, "The same, when fine-tuning.", "", (0, 10**6))

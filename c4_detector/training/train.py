@@ -15,6 +15,7 @@ from c4_detector.refiner import Refiner
 from c4_detector.training.bootstrap import first_layer, second_layer, with_pass_rate
 from c4_detector.training.calibration import fit_calibration, held_out_curve
 from c4_detector.training.examples import Example, split
+from c4_detector.training.levels import train_cascades
 from c4_detector.training.recipe import Recipe
 from c4_detector.window import Window
 
@@ -29,13 +30,16 @@ def train(photos: list[Photo], recipe: Recipe, path: Path) -> None:
     rest = [photo for photo, kept in zip(photos, foreign, strict=True) if not kept]
     fitted, held = split(rest, recipe.hold_out, trusting=recipe.kind == "refined")
 
-    def calibrated(model: Cascade | Refiner) -> Cascade | Refiner:
+    def calibrated(model: model_file.Trained) -> model_file.Trained:
         curve = held_out_curve(model, held)
         tqdm.write(f"held out: {curve.summary}")
         if validation:
             tqdm.write(f"validation: {held_out_curve(model, validation).summary}")
         return replace(model, calibration=fit_calibration(curve))
 
+    if recipe.kind == "hhm":
+        model_file.save(calibrated(train_cascades(fitted, recipe, random)), path)
+        return
     if recipe.kind == "c4":
         linear = first_layer(fitted, Window(), recipe, random)
         linear = with_pass_rate(linear, held, recipe.proposals, MIN_WINDOWS)

@@ -1,0 +1,1 @@
+"""Hierarchical HOG Matrices (Pang, Wang and Lin, IEICE 2010)."""
