@@ -1,12 +1,11 @@
 """Miss rate against time, ours beside the peers': `accuracy.py DATA FASTESTDET_ONNX PLOT`."""
 
-import json
-import subprocess
 import sys
+import time
 from itertools import islice
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
+import cv2
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -14,6 +13,7 @@ from c4_bringup.footage import open_footage
 from c4_core.boxes import clipped, intersections
 from c4_detector import Detector, scoring
 from c4_detector.dataset import load_photos, read_image
+from c4_detector.model_file import SHIPPED
 
 # Measured earlier on the same kind of CPU, when F was 5.8 ms: time in F, and miss rate in per cent.
 EARLIER = {
@@ -25,12 +25,16 @@ EARLIER = {
 }
 
 
-def time_in_f(model: str, data: Path, peer: str) -> float:
-    with NamedTemporaryFile() as report:
-        video, c4 = data / "videos/eth_crossing.mp4", Path(sys.executable).with_name("c4")
-        words = [c4, "bench", video, "--model", model, "--peer", peer, "--json", report.name]
-        subprocess.run([str(word) for word in words], check=True)
-        return float(json.load(report)["times"]["detect, whole frame"]["to_peer"])
+def time_in_f(detector: Detector, peer: Detector, data: Path) -> float:
+    """The ratio of their median CPU times, as they take turns on each frame of a crowded street."""
+    cv2.setNumThreads(1)
+    times = []
+    for image in open_footage(data / "videos/eth_crossing.mp4").images:
+        for each in detector, peer:
+            started = time.thread_time()
+            each.detect(image)
+            times.append(time.thread_time() - started)
+    return float(np.median(times[::2]) / np.median(times[1::2]))
 
 
 def street_curve(detector: Detector, data: Path) -> scoring.Curve:
@@ -53,16 +57,18 @@ def street_curve(detector: Detector, data: Path) -> scoring.Curve:
 
 def main(data: Path, peer: str, plot: str) -> None:
     photos, now = load_photos(data / "inria_test"), {}
-    for name, model in {"default": "default", "c4": "c4", "FastestDet": peer}.items():
+    for name, model in ({name: name for name in SHIPPED} | {"FastestDet": peer}).items():
         detector = Detector.load(model)
         curve = scoring.score((detector.detect(read_image(p.path), 0.0), p.people) for p in photos)
         print(f"{name}: {curve.summary}\n{name}, street: {street_curve(detector, data).summary}")
-        now[name] = 1.0 if model == peer else time_in_f(model, data, peer), 100 * curve.miss_rate
+        ratio = 1.0 if model == peer else time_in_f(detector, Detector.load(peer), data)
+        print(f"{name}: {ratio:.2f} F")
+        now[name] = ratio, 100 * curve.miss_rate
 
     figure = Figure(figsize=(6.5, 4), layout="constrained")
     axes = figure.subplots()
     for name, point in (now | EARLIER).items():
-        colour = "tab:red" if name in ("default", "c4") else "dimgrey"
+        colour = "tab:red" if name in SHIPPED else "dimgrey"
         axes.loglog(*point, "o", color=colour, fillstyle="full" if name in now else "none")
         axes.annotate(name, point, xytext=(0, 7), textcoords="offset points", ha="center")
     axes.set_xticks([0.5, 1, 2, 5, 10, 20], ["0.5", "1", "2", "5", "10", "20"])

@@ -1,4 +1,7 @@
-"""What stereo hypotheses do to false positives and recall: `hypotheses.py DATA FASTESTDET_ONNX`."""
+"""What stereo hypotheses do to false positives and recall: `hypotheses.py DATA FASTESTDET_ONNX`.
+
+A third argument names the model, if it is not `default`.
+"""
 
 import sys
 from collections.abc import Iterator
@@ -107,7 +110,8 @@ def compare(name: str, frames: Labelled, detector: Detector) -> None:
 
 
 if __name__ == "__main__":
+    detector = Detector.load(sys.argv[3] if sys.argv[3:] else "default")
     for panels in 0, 3:
         frames = rendered(Path(sys.argv[1]), sys.argv[2], panels)
-        compare(f"simulated, {panels} panels", frames, Detector.load())
-    compare("stereo bag", recorded(Path(sys.argv[1])), Detector.load())
+        compare(f"simulated, {panels} panels", frames, detector)
+    compare("stereo bag", recorded(Path(sys.argv[1])), detector)
