@@ -6,11 +6,13 @@
 
 /* The register of `floats`, in `_lanes.h`, as whole numbers. Each 128 bits hold one histogram. */
 typedef uint16_t shorts __attribute__((vector_size(4 * FLOATS), aligned(2), may_alias));
-typedef int32_t ints __attribute__((vector_size(4 * FLOATS)));
+/* Unsigned, so that sums may wrap in the spare lanes past a row's end. They are read as signed. */
+typedef uint32_t ints __attribute__((vector_size(4 * FLOATS)));
+typedef int32_t signed_ints __attribute__((vector_size(4 * FLOATS)));
 
 #define shorts_at(p) (*(const shorts *)(p))
 #define floats_of(x) ((floats){0} + (float)(x))
-#define floats_from(v) __builtin_convertvector((v), floats)
+#define floats_from(v) __builtin_convertvector((signed_ints)(v), floats)
 
 #if FLOATS == 8
 #define shorts_from(p, q) ((shorts)_mm256_set_m128i((__m128i)lanes_at(q), (__m128i)lanes_at(p)))
@@ -44,10 +46,10 @@ static inline ints pair_sums(ints a, ints b) {
 #include <arm_neon.h>
 #define floats_root vsqrtq_f32
 #define floats_between(v, low, high) vminq_f32(vmaxq_f32(v, low), high)
-#define pair_sums vpaddq_s32
+#define pair_sums vpaddq_u32
 static inline ints pair_products(shorts a, shorts b) {
     int16x8_t x = (int16x8_t)a, y = (int16x8_t)b;
-    return vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y));
+    return (ints)vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y));
 }
 
 #else
