@@ -95,7 +95,7 @@ setup(
             "scikit-learn",
             "scipy",
         ],
-        "benchmarks": ["matplotlib", "motmetrics", "onnxruntime"],
+        "benchmarks": ["Cython", "matplotlib", "motmetrics", "onnxruntime", "setuptools"],
         "lint": ["mypy", "ruff", "types-PyYAML", "types-tqdm"],
     },
     zip_safe=False,

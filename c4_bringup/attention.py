@@ -10,6 +10,7 @@ from c4_core.boxes import overlaps
 SWEEP_S = 0.22  # all of the view is searched within this, which leaves a frame to spare of 0.3 s
 MOST_PARTS = 4
 FOCUS_S = 0.6  # a place stays under watch this long after a detection
+MOST_WATCHED = 4
 NEAR = 0.15  # IoU with such a place
 
 
@@ -36,6 +37,8 @@ class Attention:
             return self._recent[:, :4], (start, end)
         middles = np.clip((hypotheses[:, 0] + hypotheses[:, 2] / 2) / width, 0, 0.998)
         watched = overlaps(hypotheses, self._recent).max(axis=1) > NEAR
+        if watched.sum() > MOST_WATCHED:  # depth alone carries the far ones between sweeps
+            watched[(-hypotheses[:, 3] * watched).argsort()[MOST_WATCHED:]] = False
         return hypotheses[watched | ((middles >= start) & (middles < end))], None
 
     def note(self, people: Array) -> None:

@@ -102,7 +102,9 @@ def _parser() -> ArgumentParser:
     }.items():
         train.add_argument(name, nargs="+", type=Path, default=[], metavar="PATH", help=meaning)
     train.add_argument("--out", type=Path, required=True, metavar="FILE")
-    train.add_argument("--recipe", default="c4", help="c4, default, or a YAML file of settings")
+    train.add_argument(
+        "--recipe", default="c4", help="c4, hhm, default, or a YAML file of settings"
+    )
     train.add_argument("--tune", metavar="MODEL", help="fine-tune this model, such as default")
 
     score = command("eval", "score a model on a COCO-format folder, and plot its curve")

@@ -5,6 +5,7 @@ import os
 import platform
 import time
 from importlib import resources
+from pathlib import Path
 from typing import Any
 
 from c4_bringup import _loops  # type: ignore[attr-defined]
@@ -37,6 +38,8 @@ def environment(profile: str) -> dict[str, str]:
     factor = max(clock_ghz() / assumed["clock_ghz"] * assumed["cycles_ratio"], 1)
     factor = slowdown() if _SLOWDOWN in os.environ else factor  # one figure for a whole run
     narrow = assumed["narrow_vectors"] if platform.machine() == "x86_64" else {}
+    if narrow and "avx512f" not in Path("/proc/cpuinfo").read_text():  # OpenCV would complain
+        narrow["OPENCV_CPU_DISABLE"] = narrow["OPENCV_CPU_DISABLE"].partition(",AVX512")[0]
     return {_SLOWDOWN: f"{factor:.2f}", **narrow}
 
 

@@ -1,6 +1,6 @@
 # The loops of Hierarchical HOG Matrices, compiled as a part of `_loops.pyx`.
 
-cdef extern from "_hhm_lanes.h" nogil:
+cdef extern from "_products.h" nogil:
     ctypedef int shorts  # vector types
     ctypedef int ints
     shorts shorts_at(const void *)

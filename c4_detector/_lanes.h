@@ -31,4 +31,3 @@ typedef float floats __attribute__((vector_size(4 * FLOATS), aligned(4), may_ali
 
 #define floats_at(p) (*(const floats *)(p))
 #define floats_store(p, v) (*(floats *)(p) = (v))
-#define floats_add_product(sum, v, x) ((sum) + (v) * (x))

@@ -15,6 +15,7 @@ cdef extern from "_lanes.h" nogil:
 include "_box_loops.pxi"
 include "_network_loops.pxi"
 include "_hhm_loops.pxi"
+include "_convolution_loops.pxi"
 
 cdef enum:
     BINS = 6144

@@ -1,4 +1,4 @@
-# The loops of the learned layers, compiled as a part of `_loops.pyx`.
+# Cutting out the networks' crops, compiled as a part of `_loops.pyx`.
 
 from libc.math cimport sqrt
 
@@ -7,7 +7,6 @@ cdef extern from "_lanes.h" nogil:
     enum: FLOATS
     floats floats_at(const float *)
     void floats_store(float *, floats)
-    floats floats_add_product(floats, floats, float)
 
 cdef enum:
     MAX_CROP_WIDTH = 64
@@ -96,72 +95,3 @@ def crops(
                 total += row_total
                 squares += row_squares
             standardise(&out[i, top, left, 0], 3 * width, rows, 3 * n, total, squares)
-
-
-cdef inline void four_outputs(
-    const float *inputs, Py_ssize_t next_crop, Py_ssize_t next_row, Py_ssize_t rows, Py_ssize_t run,
-    const float *weights, Py_ssize_t next_weights, const float *bias,
-    float *out, Py_ssize_t next_out,
-) noexcept nogil:
-    # The same pixel of four crops, two vectors of channels each: eight sums stay in registers,
-    # and every weight that is loaded is used four times.
-    cdef floats a0 = floats_at(bias), a1 = floats_at(bias + FLOATS), w0, w1
-    cdef floats b0 = a0, b1 = a1, c0 = a0, c1 = a1, d0 = a0, d1 = a1
-    cdef Py_ssize_t y, k
-    cdef const float *p
-    cdef const float *w
-    for y in range(rows):
-        p, w = inputs + y * next_row, weights + y * next_weights
-        for k in range(run):
-            w0, w1 = floats_at(w), floats_at(w + FLOATS)
-            a0, a1 = floats_add_product(a0, w0, p[0]), floats_add_product(a1, w1, p[0])
-            b0 = floats_add_product(b0, w0, p[next_crop])
-            b1 = floats_add_product(b1, w1, p[next_crop])
-            c0 = floats_add_product(c0, w0, p[2 * next_crop])
-            c1 = floats_add_product(c1, w1, p[2 * next_crop])
-            d0 = floats_add_product(d0, w0, p[3 * next_crop])
-            d1 = floats_add_product(d1, w1, p[3 * next_crop])
-            p += 1
-            w += 16
-    floats_store(out, a0)
-    floats_store(out + FLOATS, a1)
-    floats_store(out + next_out, b0)
-    floats_store(out + next_out + FLOATS, b1)
-    floats_store(out + 2 * next_out, c0)
-    floats_store(out + 2 * next_out + FLOATS, c1)
-    floats_store(out + 3 * next_out, d0)
-    floats_store(out + 3 * next_out + FLOATS, d1)
-
-
-def convolve(
-    const float[:, :, :, ::1] inputs, const float[:, :, :, :, ::1] weights, const float[::1] bias,
-    Py_ssize_t stride, Py_ssize_t padding, bint rectify, float[:, :, :, ::1] out,
-):
-    cdef Py_ssize_t n, c, y, x, top, left, y0, x0, rows, columns, k
-    cdef Py_ssize_t height = inputs.shape[1], width = inputs.shape[2], depth = inputs.shape[3]
-    cdef Py_ssize_t size = out.shape[1] * out.shape[2] * out.shape[3]
-    cdef float *values
-    with nogil:
-        for n in range(0, inputs.shape[0], 4):
-            c = 0
-            while c < out.shape[3]:
-                for y in range(out.shape[1]):
-                    # The padding is zero, so the taps that fall on it are skipped.
-                    top = y * stride - padding
-                    y0 = max(-top, 0)
-                    rows = min(weights.shape[1], height - top) - y0
-                    for x in range(out.shape[2]):
-                        left = x * stride - padding
-                        x0 = max(-left, 0)
-                        columns = min(weights.shape[2], width - left) - x0
-                        four_outputs(
-                            &inputs[n, top + y0, left + x0, 0], height * width * depth,
-                            width * depth, rows, columns * depth,
-                            &weights[c >> 4, y0, x0, 0, c & 15], weights.shape[2] * depth * 16,
-                            &bias[c], &out[n, y, x, c], size,
-                        )
-                c += 2 * FLOATS
-            if rectify:
-                values = &out[n, 0, 0, 0]
-                for k in range(4 * size):
-                    values[k] = values[k] if values[k] > 0 else 0

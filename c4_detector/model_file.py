@@ -12,10 +12,11 @@ from c4_core.errors import InputError
 from c4_detector import kernels
 from c4_detector.archive import Archive, opened
 from c4_detector.cascade import Cascade
+from c4_detector.convolution import Convolution
 from c4_detector.hhm.boosted import FEATURES, Boosted
 from c4_detector.hhm.model import MAX_DETECTORS, Hhm
 from c4_detector.layers import HikLayer, LinearLayer
-from c4_detector.network import MAX_LAYERS, Convolution, Network
+from c4_detector.network import MAX_LAYERS, Network
 from c4_detector.refiner import Refiner
 from c4_detector.window import Window
 

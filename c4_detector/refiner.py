@@ -10,13 +10,14 @@ from c4_core.boxes import clipped
 from c4_detector import grouping, kernels
 from c4_detector.calibrated import Calibrated
 from c4_detector.layers import PEAK_REACH, LinearLayer
-from c4_detector.network import CROP_BATCH, Network
+from c4_detector.network import Network
 from c4_detector.pyramid import Pyramid, Search, scored_boxes
 
 PROPOSALS = 48  # for 640x480 pixels at the default `min_height`; it grows with the area scanned
 # The networks correct a box's size, so the scan can start higher and take larger steps.
 FIRST_SCALE, SCALE_STEP = 1.1, 0.76
 SIFT_LOG_ODDS, STRONG_LOG_ODDS = -2.0, -0.7
+BATCH = 4  # the judge gets three of these for the usual search
 SIFTER_SAY = 0.25
 SAME_PROPOSAL, SAME_FINALIST, SAME_PERSON = 0.55, 0.6, 0.45
 SMALLEST = 0.4  # of `min_height`: the visible part of someone who is cut off
@@ -33,7 +34,7 @@ class Refiner(Calibrated):
         """(N, 5) boxes and their uncalibrated log odds, best first."""
         pyramid = Pyramid(image)
         boxes, load = propose(self.linear, pyramid, search)
-        batch = CROP_BATCH * math.ceil(max(load, 1) - 0.25)
+        batch = BATCH * math.ceil(max(load, 1) - 0.25)
         boxes = sift(self.sifter, pyramid, boxes, 3 * batch)
         # In a crowd, all three of the judge's batches go to first looks. Otherwise the last gives
         # the best a second look, once their boxes fit. Hypotheses fit well from the start.

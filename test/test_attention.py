@@ -27,3 +27,14 @@ def test_the_person_is_always_watched_and_the_rest_within_0_3_s(rate, x, depth):
 def test_with_no_one_to_watch_every_frame_is_searched_whole():
     attention = Attention()
     assert all(attention.plan(number / 30, 640, None) == (None, None) for number in range(5))
+
+
+def test_in_a_crowd_the_nearest_are_always_watched_and_the_rest_in_turn():
+    crowd = np.array([[60.0 * n, 100, 40, 100 + 10 * n] for n in range(10)])
+    attention, seen = Attention(), []
+    for number in range(5):
+        boxes, _ = attention.plan(number / 15, 640, crowd)
+        attention.note(boxes)
+        seen.append(set(boxes[:, 3]))
+    assert all({160, 170, 180, 190} <= each and len(each) < 10 for each in seen[1:])
+    assert len(set.union(*seen[1:4])) == 10

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from c4_detector import grouping, kernels
-from c4_detector.network import Convolution
+from c4_detector.convolution import LARGEST_INPUT, Convolution
 from c4_detector.window import Window
 
 pytestmark = pytest.mark.usefixtures("_each_instruction_set")
@@ -135,13 +135,30 @@ def test_crops(random, colour, size):
 @given(randoms, st.integers(1, 3), st.integers(0, 1), st.integers(1, 37), st.booleans())
 def test_convolve(random, stride, padding, outputs, rectify):
     depth, taps = random.integers(1, 20), random.integers(2, 4, 2)
-    inputs = strided(
-        random.standard_normal((8, *random.integers(3, 12, 2), depth), np.float32), random
+    shape = random.integers(1, 9), *random.integers(3, 12, 2), depth
+    # Whole numbers that fill the range are not rounded, so the result must be exact.
+    inputs = random.integers(-LARGEST_INPUT, LARGEST_INPUT, shape).astype(np.float32)
+    inputs[:, 0, 0, 0] = LARGEST_INPUT
+    weights, bias = (
+        random.integers(-9, 9, (*taps, depth, outputs)),
+        random.integers(9, size=outputs),
     )
-    weights, bias = random.standard_normal((*taps, depth, outputs)), random.standard_normal(outputs)
     expected = twins.convolve(inputs, weights, bias, stride, padding)
-    actual = Convolution(weights, bias, stride, padding)(inputs, rectify)[..., :outputs]
-    assert_allclose(actual, np.maximum(expected, 0) if rectify else expected, atol=1e-4)
+    actual = Convolution(weights, bias, stride, padding)(strided(inputs, random), rectify)
+    assert_array_equal(actual[..., :outputs], np.maximum(expected, 0) if rectify else expected)
+
+
+@given(randoms, st.sampled_from([1e-3, 1, 1e3]))
+def test_rounding_in_a_convolution_is_slight_and_the_same_in_any_company(random, scale):
+    inputs = scale * random.standard_normal((3, 8, 4, 64), np.float32)
+    inputs[1] *= 50
+    inputs[2] = scale  # with weights of one sign, the largest sum that there can be
+    weights, bias = random.standard_normal((3, 3, 64, 16)), np.zeros(16)
+    weights[..., 0] = np.abs(weights[..., 0])
+    layer, expected = Convolution(weights, bias, 1, 1), twins.convolve(inputs, weights, bias, 1, 1)
+    for actual, wanted in zip(layer(inputs, False), expected, strict=True):
+        assert_allclose(actual, wanted, atol=2e-3 * np.abs(wanted).max())
+    assert_array_equal(layer(inputs[:1], False), layer(inputs, False)[:1])
 
 
 @pytest.mark.parametrize("corner", [(-1, 0), (0, -1), (7, 0), (0, 5)])

@@ -1,5 +1,6 @@
 """Timing `c4 follow`, fed over DDS from this process."""
 
+import os
 import signal
 import subprocess
 import time
@@ -15,6 +16,7 @@ from c4_bringup.bench.cases import FRAMES, Case
 from c4_bringup.bench.processes import C4, cpu_seconds, family, peak_megabytes
 from c4_bringup.bench.report import Timing
 from c4_bringup.catalogue import DEFAULT_TOPICS
+from c4_bringup.embedded import slowdown
 from c4_bringup.interface import OUTPUTS, TWISTS
 from c4_bringup.messages.pairing import stamp_ns
 from c4_bringup.messages.roles import TYPES_OF
@@ -37,6 +39,9 @@ def time_nodes(case: Case, words: list[str], label: str, samples: int) -> list[T
         command = [*C4, "follow", "autostart:=true", *words]
         process = cleanup.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL))
         cleanup.callback(process.send_signal, signal.SIGINT)
+        if slowdown() > 1:  # the camera must not share the simulated core, which is the last
+            cleanup.callback(os.sched_setaffinity, 0, cores := os.sched_getaffinity(0))
+            os.sched_setaffinity(0, {min(cores)})
         while not rig.commands:
             rig.play(1, 15)
             if process.poll() is not None or time.time() > started + START_S:

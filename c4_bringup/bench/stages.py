@@ -28,7 +28,12 @@ STAGES = {
     "hypotheses": ["c4_stereo.scene:find_hypotheses"],
     "pyramid": ["c4_detector.pyramid:Pyramid._sample", "c4_detector.pyramid:Pyramid.octave"],
     "Sobel and census": ["c4_detector.kernels:contour_codes"],  # one loop
-    "scan": ["c4_detector.kernels:linear_scores", "c4_detector.kernels:peaks"],
+    "HOG matrices": ["c4_detector.hhm.model:_patches", "c4_detector.hhm.matrices:hierarchy"],
+    "scan": [
+        "c4_detector.kernels:linear_scores",
+        "c4_detector.kernels:peaks",
+        "c4_detector.hhm.boosted:Boosted.scan",
+    ],
     "later layers": ["c4_detector:Detector.detect"],
     "ranging": ["c4_bringup.people:PeopleFinder.find"],
     "track": ["c4_follower.tracker:Tracker.update"],
@@ -59,15 +64,16 @@ def time_calls(case: Case, model: str, peer: Detector | None, samples: int) -> l
 
 
 def time_stages(case: Case, model: str, samples: int) -> list[Timing]:
-    """Of the pipeline, and of the `c4` model on a whole frame, which runs all of its layers."""
+    """Of the pipeline, and of the two papers' models on a whole frame."""
     decoding = Timing(case.name, case.size, "stage: decode")
     for frame in case.stream(samples):
         encoding = "rgb8" if frame.image.ndim == 3 else "mono8"
         message = build.image(build.header(0, ""), frame.image, encoding)
         decoding.seconds.append(_seconds(decode_picture, message))
     timings = [decoding]
-    whole_frame = partial(_detect, Detector.load("c4"))
-    for label, call in ("stage", _pipeline(model)), ("c4", whole_frame):
+    calls = {"stage": _pipeline(model)}
+    calls |= {name: partial(_detect, Detector.load(name)) for name in ("c4", "hhm")}
+    for label, call in calls.items():
         each_frame = []
         with _metered() as spent:
             for frame in case.stream(samples):

@@ -88,4 +88,4 @@ def lesson_of(
     frames, crops = cut(pyramid, boxes[chosen], size)
     nearest = people[overlap[chosen].argmax(axis=1)]
     corrections = corrections_to(frames, nearest) * on_someone[chosen, None]
-    return Lesson(crops[: len(chosen)], corrections.astype(np.float32), on_someone[chosen])
+    return Lesson(crops, corrections.astype(np.float32), on_someone[chosen])

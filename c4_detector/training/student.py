@@ -5,7 +5,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from c4_detector.network import OUTPUTS, Convolution, Network
+from c4_detector.convolution import Convolution
+from c4_detector.network import OUTPUTS, Network
 from c4_detector.training.crops import Lesson
 
 BATCH = 128

@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from c4_core.arrays import Array
 from c4_detector import MIN_HEIGHT
-from c4_detector.network import Convolution
+from c4_detector.convolution import Convolution
 from c4_detector.pyramid import Pyramid, Search
 from c4_detector.refiner import Refiner, propose, sift
 from c4_detector.training.crops import lesson_of, lessons

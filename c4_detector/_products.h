@@ -1,4 +1,4 @@
-/* The few vector operations of HHM that a compiler does not find by itself.
+/* The few vector operations of HHM and the networks that a compiler does not find by itself.
 
    `pair_products` multiplies signed shorts, and adds neighbours. `pair_sums` adds neighbouring ints,
    of `a` and then of `b`, in each 128 bits. `floats_in_order` interleaves a register's halves. */
@@ -70,3 +70,22 @@ static inline ints pair_products(shorts a, shorts b) {
     return sums;
 }
 #endif
+
+/* Running sums of `pair_products`. On NEON, neighbours are added only at the end. */
+typedef uint32_t two_shorts __attribute__((aligned(2), may_alias));
+#define pair_at(p) ((shorts)((ints){0} + *(const two_shorts *)(p)))
+#ifdef __aarch64__
+typedef int32x4x2_t totals;
+static inline totals totals_add(totals t, shorts a, shorts b) {
+    t.val[0] = vmlal_s16(t.val[0], vget_low_s16((int16x8_t)a), vget_low_s16((int16x8_t)b));
+    t.val[1] = vmlal_high_s16(t.val[1], (int16x8_t)a, (int16x8_t)b);
+    return t;
+}
+#define totals_floats(t) floats_from(vpaddq_s32((t).val[0], (t).val[1]))
+#else
+typedef ints totals;
+#define totals_add(t, a, b) ((t) + pair_products(a, b))
+#define totals_floats floats_from
+#endif
+#define no_totals ((totals){0})
+#define floats_scaled(v, gains, gain, bias) ((v) * (gains) * (gain) + (bias))
