@@ -61,7 +61,7 @@ def track_colour(result: Result, track_id: int) -> Colour:
 def _camera_view(frame: Frame, result: Result) -> Array:
     zoom = HEIGHT / frame.camera.height
     width = max(2 * round(frame.camera.width * zoom / 2), 2)  # video codecs need even sides
-    view = in_colour(cv2.resize(frame.image, (width, HEIGHT), interpolation=cv2.INTER_AREA))
+    view = in_colour(cv2.resize(frame.image, (width, HEIGHT)))
     if result.scene.ground:
         _draw_ground(view, result.scene.ground, frame.camera, zoom)
     for box in () if result.scene.hypotheses is None else result.scene.hypotheses["box"]:

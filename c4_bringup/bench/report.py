@@ -36,7 +36,8 @@ def report(timings: list[Timing], profile: str, model: str) -> dict[str, Any]:
     rows = []
     for each in timings:
         seconds = np.multiply(each.seconds, 1 if each.slowed else slowdown())
-        peer = peers.get((each.case, each.size))
+        is_work = not any(word in each.name for word in ("start", "period", "stamp"))
+        peer = peers.get((each.case, each.size)) if is_work else None
         rows.append(
             {
                 "case": each.case,

@@ -32,7 +32,7 @@ class Builder:
     def pose(self, place: Any, turn: Any = (0, 0, 0)) -> Any:
         """From a position and a rotation vector."""
         angle = math.hypot(*turn)
-        x, y, z = (np.multiply(turn, np.sinc(angle / math.tau) / 2)).tolist()
+        x, y, z = (float(axis) * math.sin(angle / 2) / (angle or 1) for axis in turn)
         rotation = self.new("geometry_msgs/Quaternion", x=x, y=y, z=z, w=math.cos(angle / 2))
         position = self.xyz(place, "Point")
         return self.new("geometry_msgs/Pose", position=position, orientation=rotation)
