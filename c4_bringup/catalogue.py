@@ -87,6 +87,6 @@ REPLAY_NAMESPACE, SIM_NAMESPACE = "c4_replay", "c4_sim"
 
 def topic_names(role: str, given: Mapping[str, Any]) -> list[str]:
     """Where a role may be published, best first: as the user says, as the preset does, or ours."""
-    name = f"{role}_topic"
-    names = given.get(name) or CameraSettings.pick(given).preset.get(name, DEFAULT_TOPICS[role])
-    return [names] if isinstance(names, str) else list(names)
+    if name := given.get(f"{role}_topic"):
+        return [name]
+    return CameraSettings.pick(given).preset_topics(role) or [DEFAULT_TOPICS[role]]

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from c4_core.errors import InputError
+from c4_core.limits import MAX_SIDE
 
 _EXTRA_OF = {
     "rclpy": "ros",
@@ -28,7 +29,7 @@ class _Parser(ArgumentParser):
 
 def _size(text: str) -> tuple[int, int]:
     width, height = map(int, text.split("x"))
-    if not 16 <= min(width, height) <= max(width, height) <= 8192:
+    if not 16 <= min(width, height) <= max(width, height) <= MAX_SIDE:
         raise ValueError
     return width, height
 
@@ -147,7 +148,7 @@ def quieten_libraries() -> None:
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     for side in "WIDTH", "HEIGHT":  # so that a lying header is refused before memory is taken
-        os.environ.setdefault(f"OPENCV_IO_MAX_IMAGE_{side}", "8192")
+        os.environ.setdefault(f"OPENCV_IO_MAX_IMAGE_{side}", str(MAX_SIDE))
     import_module("cv2").setNumThreads(1)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from c4_core.arrays import Array
 from c4_core.boxes import clipped
 from c4_core.errors import InputError
+from c4_core.limits import MAX_SIDE
 from c4_detector import model_file
 from c4_detector.onnx_model import OnnxModel
 from c4_detector.pyramid import Search
@@ -15,7 +16,6 @@ from c4_detector.pyramid import Search
 DEFAULT_THRESHOLD = 0.5
 MIN_HEIGHT = 100
 HEIGHT_LIMITS = 48, 2000
-MAX_SIDE = 8192
 
 
 class Model(Protocol):

@@ -24,7 +24,7 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Joy
 from stereo_msgs.msg import DisparityImage
 
-from c4_bringup.nodes.base import build
+from c4_bringup.nodes.types import build
 
 FAR = 3.9, 0
 

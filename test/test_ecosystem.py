@@ -8,7 +8,7 @@ from scenes import standing, true_box
 from c4_core.boxes import overlaps
 
 pytest.importorskip("rclpy")
-from c4_bringup.nodes.base import build
+from c4_bringup.nodes.types import build
 
 REASON = "ROS's {} is in no package registry"
 

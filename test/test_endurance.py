@@ -16,7 +16,7 @@ from c4_sim.hall import hall
 pytest.importorskip("rclpy")
 from geometry_msgs.msg import PointStamped, PoseStamped
 
-from c4_bringup.nodes.base import build
+from c4_bringup.nodes.types import build
 
 MINUTES = float(os.environ.get("C4_ENDURANCE_MINUTES", 0))
 CAMERA = "camera_info", "image", "depth"

@@ -3,7 +3,6 @@
 import math
 import re
 from contextlib import ExitStack
-from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -34,11 +33,8 @@ from c4_bringup.messages.calibration import read_calibration
 from c4_bringup.messages.images import decode_depth
 from c4_bringup.messages.names import says_registered
 from c4_bringup.messages.pairing import stamp_ns
-from c4_bringup.messages.roles import TYPES_OF
-from c4_bringup.messages.topics import find_topics
 from c4_bringup.replay.run import Replay
 from c4_bringup.replay.sources import open_source
-from c4_core.errors import InputError
 from c4_stereo.camera import Camera
 
 
@@ -286,113 +282,6 @@ def test_real_depth_reads_the_same_raw_and_compressed(data):
         )
     assert raw.any()
     assert all((each == raw).all() for each in others)
-
-
-def chosen(listing, **values):
-    """`listing` has a line for each topic: its name, an encoding or a role, and its frame."""
-    lines = [[*line.split(), ""][:3] for line in listing.strip().splitlines()]
-    types = {name: TYPES_OF.get(kind, TYPES_OF["image"])[0] for name, kind, _ in lines}
-    samples = {
-        name: SimpleNamespace(encoding=kind, header=SimpleNamespace(frame_id=frame))
-        for name, kind, frame in lines
-    }
-    camera, topics = find_topics(types, samples.get, values)
-    return camera.kind, *topics.values()
-
-
-REALSENSE = """
-/r1/camera/color/image_raw rgb8 color
-/r1/camera/color/image_raw/compressed rgb8 color
-/r1/camera/color/camera_info camera_info color
-/r1/camera/infra1/image_rect_raw mono8 infra1
-/r1/camera/infra2/image_rect_raw mono8 infra2
-/r1/camera/depth/image_rect_raw 16UC1 depth
-/r1/camera/depth/camera_info camera_info depth
-/r1/camera/aligned_depth_to_color/image_raw 16UC1 color
-/r1/camera/aligned_depth_to_color/image_raw/compressed 16UC1 color
-/r1/camera/aligned_depth_to_color/camera_info camera_info color
-/r1/odom odom
-/r1/odometry/filtered odom
-/r1/c4/debug_image bgr8 color
-/tf_static tf
-"""
-ZED = """
-/zed/zed_node/rgb/color/rect/image bgra8 left
-/zed/zed_node/rgb/color/rect/camera_info camera_info left
-/zed/zed_node/rgb/color/rect/image/camera_info camera_info left
-/zed/zed_node/left/color/rect/image bgra8 left
-/zed/zed_node/right/color/rect/image bgra8 right
-/zed/zed_node/depth/depth_registered 32FC1 left
-/zed/zed_node/confidence/confidence_map 32FC1 left
-"""
-OAK = """
-/oak/rgb/image_raw bgr8 rgb
-/oak/rgb/image_rect bgr8 rgb
-/oak/rgb/camera_info camera_info rgb
-/oak/stereo/image_raw 16UC1 rgb
-/oak/stereo/camera_info camera_info rgb
-"""
-PAIR = """
-/left/image_raw bayer_rggb8 left
-/left/image_rect mono8 left
-/left/image_rect_color bgr8 left
-/left/camera_info camera_info left
-/right/image_raw bayer_rggb8 right
-/right/image_rect_color bgr8 right
-/right/camera_info camera_info right
-/disparity disparity left
-"""
-GAZEBO = """
-/depth_camera/image_raw rgb8 link
-/depth_camera/camera_info camera_info link
-/depth_camera/depth/image_raw 32FC1 link
-/depth_camera/depth/camera_info camera_info link
-"""
-
-
-@pytest.mark.parametrize(
-    ("listing", "values", "kind", "lines"),
-    [
-        (REALSENSE, {}, "rgbd", [0, 2, 7, 10, 13]),
-        (REALSENSE, {"camera": "mono", "odom_topic": "none"}, "mono", [0, 2, 13]),
-        (ZED, {}, "rgbd", [0, 1, 5]),
-        (OAK, {"camera": "oak"}, "rgbd", [1, 2, 3]),
-        (PAIR, {}, "disparity", [2, 3, 7]),
-        (PAIR, {"camera": "stereo"}, "stereo", [2, 3, 5, 6]),
-        (GAZEBO, {}, "rgbd", [0, 1, 2]),
-        (GAZEBO, {"depth_topic": "none"}, "mono", [0, 1]),
-        (GAZEBO.replace("/depth_camera", "/c4_sim"), {}, "rgbd", [0, 1, 2]),
-        (
-            REALSENSE + ZED.lstrip(),
-            {"camera": "zed", "odom_topic": "none"},
-            "rgbd",
-            [14, 15, 19, 13],
-        ),
-        ("/r1/image bgr8\n/r2/odom odom\n/arm/tf_static tf\n/tf_static tf", {}, "mono", [0, 3]),
-        ("/front/image bgr8\n/right/image bgr8", {}, "mono", [0]),
-    ],
-)
-def test_topics_are_found_as_drivers_name_them(listing, values, kind, lines):
-    names = [line.split()[0] for line in listing.strip().splitlines()]
-    assert chosen(listing, **values) == (kind, *(names[line] for line in lines))
-
-
-def test_two_robots_are_listed_and_naming_one_image_settles_the_rest():
-    both = REALSENSE + REALSENSE.replace("/r1", "/r2").lstrip()
-    with pytest.raises(InputError, match="/r1/camera/color/image_raw, /r2/camera/color/image_raw"):
-        chosen(both)
-    assert chosen(both, namespace="r2") == chosen(both, image_topic="/r2/camera/color/image_raw")
-    _, *topics, _ = chosen(both, image_topic="r2/camera/color/image_raw")
-    assert len(topics) == 4
-    assert all(topic.startswith("/r2/") for topic in topics)
-
-
-def test_another_lenss_calibration_is_not_borrowed():
-    listing = (
-        "/a/color/image bgr8 color\n/a/depth/image 16UC1 color\n/a/ir/camera_info camera_info ir"
-    )
-    with pytest.raises(InputError, match="no camera info topic"):
-        chosen(listing)
 
 
 def test_the_exported_cloud_marks_the_floor_and_the_person(tmp_path):

@@ -25,7 +25,7 @@ from c4_stereo.scene import Scene
 
 # test_inputs.py uses rosbags' messages, so these use rclpy's where there are any.
 build = import_module(
-    "c4_bringup.nodes.base" if find_spec("rclpy") else "c4_bringup.bags.types"
+    "c4_bringup.nodes.types" if find_spec("rclpy") else "c4_bringup.bags.types"
 ).build
 HEADER = build.header(0, "camera")
 RED = np.full((4, 6, 3), (0, 0, 255), np.uint8)

@@ -21,7 +21,7 @@ from sensor_msgs.msg import CameraInfo, Image, LaserScan, PointCloud2
 from std_msgs.msg import Int32
 from visualization_msgs.msg import MarkerArray
 
-from c4_bringup.nodes.base import build
+from c4_bringup.nodes.types import build
 
 
 def follows_a_curve_then_stops(robot):

@@ -20,7 +20,7 @@ from c4_bringup.embedded import slowdown
 from c4_bringup.interface import OUTPUTS, TWISTS
 from c4_bringup.messages.pairing import stamp_ns
 from c4_bringup.messages.roles import TYPES_OF
-from c4_bringup.nodes.base import build, message_class
+from c4_bringup.nodes.types import build, message_class
 from c4_core.errors import InputError
 
 START_S = 60.0

@@ -1,32 +1,23 @@
 """The doctor on a live graph. It only listens."""
 
 import time
-from collections import Counter
-from collections.abc import Callable, Mapping
-from copy import copy
-from functools import partial
+from collections.abc import Mapping
 from typing import Any
 
 from rclpy.node import Node
-from rclpy.qos import QoSCompatibility, ReliabilityPolicy, qos_check_compatible
 
 from c4_bringup.catalogue import DriveSettings, topic_names
-from c4_bringup.doctor.clocks import Clocks
 from c4_bringup.doctor.findings import Findings
-from c4_bringup.doctor.trial import examine
+from c4_bringup.doctor.streams import Streams
 from c4_bringup.messages.cameras import CameraSettings
-from c4_bringup.messages.roles import INFO_OF, NONE, ROBOT_ROLES, TF, TYPES_OF
+from c4_bringup.messages.roles import NONE, TF, TYPES_OF
 from c4_bringup.messages.topics import find_topics
-from c4_bringup.nodes.base import is_installed, message_class
 from c4_bringup.nodes.drive import deaf_base, match_base
-from c4_bringup.nodes.inbox import Inbox
-from c4_bringup.nodes.matching import LOSS_FIX, matched_qos
-from c4_bringup.nodes.parameters import overridden, qos_profile
+from c4_bringup.nodes.types import is_installed
 from c4_bringup.qos import overrides_for
 from c4_core.errors import InputError
 
-DISCOVERY_S, LONGEST_DISCOVERY_S, LISTENING_S = 1.5, 6.0, 3.0
-KEPT = 15  # images of each topic, to run the pipeline on
+DISCOVERY_S, LONGEST_DISCOVERY_S = 1.5, 6.0
 
 
 class LiveDoctor:
@@ -40,11 +31,12 @@ class LiveDoctor:
             for topic, _ in self._node.get_topic_names_and_types()
             if (publishers := self._node.get_publishers_info_by_topic(topic))
         }
+        self._streams = Streams(self._node, self._types, findings, values)
 
     def examine(self) -> None:
         try:
             if found := self._topics():
-                self._check_streams(*found)
+                self._streams.check(*found)
             self._check_base()
         finally:
             self._node.destroy_node()
@@ -99,7 +91,7 @@ class LiveDoctor:
         values |= {f"{role}_topic": topic for role, topic in good.items()}
         usable = {topic: kind for topic, kind in self._types.items() if is_installed(kind)}
         try:
-            camera, topics = find_topics(usable, self._sample, values)
+            camera, topics = find_topics(usable, self._streams.sample, values)
         except InputError as error:
             pictures = set(usable.values()) & set(TYPES_OF["image"])
             no_camera = "no camera is publishing here: check ROS_DOMAIN_ID, and the driver's log"
@@ -109,66 +101,6 @@ class LiveDoctor:
         words = " ".join([f"camera:={camera.kind}", *(f"{r}_topic:={t}" for r, t in new.items())])
         self._findings.note(f"these arguments fit what is published, and are used below: {words}")
         return camera, topics
-
-    def _listen(self, role: str, topic: str, callback: Callable[[Any], None]) -> Inbox:
-        reliable, latched = matched_qos(self._node.get_publishers_info_by_topic(topic))
-        qos = qos_profile(100 if role.startswith("tf") else 5, reliable, latched)
-        kind = message_class(self._types[topic])
-        return Inbox(self._node.create_subscription(kind, topic, callback, qos))
-
-    def _sample(self, topic: str) -> Any:
-        messages: list[Any] = []
-        inbox = self._listen("", topic, messages.append)
-        _read([inbox], 1.5, lambda: bool(messages))
-        self._node.destroy_subscription(inbox.subscription)
-        return messages[0] if messages else None
-
-    def _check_streams(self, camera: CameraSettings, topics: dict[str, str]) -> None:
-        clocks, arrivals, counts = Clocks(), [], Counter[str]()
-        simulated = "/clock" in self._types and self._values.get("use_sim_time")
-        sim_time: list[int] = []
-
-        def on_clock(message: Any) -> None:
-            sim_time[:] = [message.clock.sec * 10**9 + message.clock.nanosec]
-
-        def on_message(role: str, message: Any) -> None:
-            if sim_time or not simulated:
-                clocks.add(role, message, sim_time[0] if simulated else time.time_ns())
-            counts[role] += 1
-            # The last are kept, since the topics are found at different moments.
-            arrivals.append((role, lambda: message))
-            if role not in (*ROBOT_ROLES, *INFO_OF.values()) and counts[role] > KEPT:
-                arrivals.remove(next(each for each in arrivals if each[0] == role))
-
-        inboxes = {r: self._listen(r, t, partial(on_message, r)) for r, t in topics.items()}
-        clock = [self._listen("", "/clock", on_clock)] if simulated else []
-        _read([*clock, *inboxes.values()], LISTENING_S)
-        for role, inbox in inboxes.items():
-            self._check_delivery(role, topics[role], inbox)
-        if all(counts[role] for role in topics if role not in ROBOT_ROLES):
-            examine(self._findings, self._values, camera, topics, arrivals, clocks)
-
-    def _check_delivery(self, role: str, topic: str, inbox: Inbox) -> None:
-        fragile = inbox.subscription.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
-        fragile &= role not in (*ROBOT_ROLES, *INFO_OF.values())
-        if fragile and (inbox.lost > inbox.received / 2 or inbox.received < LISTENING_S):
-            sent = inbox.received + inbox.lost
-            count = f"{inbox.received} of {sent} messages" if sent else "no messages"
-            self._findings.problem(f"QoS: {topic} is best effort, and {count} came: {LOSS_FIX}")
-        elif not inbox.received and not role.startswith("tf"):
-            self._findings.problem(f"nothing arrives on {topic}: check its driver's log")
-        overrides = overrides_for(self._values, topic, "subscription")
-        asked = overridden(copy(inbox.subscription.qos_profile), overrides)
-        running = self._node.get_subscriptions_info_by_topic(topic)
-        readers = {each.node_name: each.qos_profile for each in running} | {"c4_follow": asked}
-        for writer in self._node.get_publishers_info_by_topic(topic):
-            for name, wanted in readers.items():
-                verdict, reason = qos_check_compatible(writer.qos_profile, wanted)
-                if name.startswith("c4_") and verdict == QoSCompatibility.ERROR:
-                    self._findings.problem(
-                        f"QoS: {name} cannot hear {topic} ({reason.strip('; ')}): "
-                        "change its qos_overrides"
-                    )
 
     def _check_base(self) -> None:
         topic = self._names("cmd_vel")[0]
@@ -187,11 +119,3 @@ class LiveDoctor:
             self._findings.problem(problem + f" (there is {', '.join(others)})" * bool(others))
         else:
             self._findings.ok(f"a base takes {kind} on {topic}")
-
-
-def _read(inboxes: list[Inbox], seconds: float, done: Callable[[], bool] = lambda: False) -> None:
-    end = time.monotonic() + seconds
-    while time.monotonic() < end and not done():
-        for inbox in inboxes:
-            inbox.read()
-        time.sleep(0.005)

@@ -71,7 +71,7 @@ def examine(
     if replay.senses.mount.pan and last.motion.pan is None:
         findings.problem(f"no joint is named {replay.senses.mount.pan_joint}: set pan_joint")
     if replay.senses.adrift:
-        findings.note(f"{replay.senses.adrift}: set base_frame, or camera_x and the like")
+        findings.note(replay.senses.adrift)
     if camera.has_depth and last.frame and _check_scale(findings, last.frame, values):
         if floors <= len(costs) / 2:
             findings.problem(

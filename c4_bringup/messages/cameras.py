@@ -58,6 +58,11 @@ class CameraSettings(Settings):
         roles = "image", "camera_info", *(DEPTH_ROLES[self.kind] if depth else ())
         return [role for role in roles if role not in self.files]
 
+    def preset_topics(self, role: str) -> list[str]:
+        """The driver's names for a role, best first."""
+        names = self.preset.get(f"{role}_topic", [])
+        return [names] if isinstance(names, str) else list(names)
+
     def is_rectified(self, topic: str) -> bool:
         geometry = self.image_geometry
         if geometry == "auto":

@@ -9,7 +9,7 @@ import numpy as np
 from c4_bringup import _loops  # type: ignore[attr-defined]
 from c4_core.arrays import Array
 from c4_core.errors import InputError
-from c4_detector.detector import MAX_SIDE
+from c4_core.limits import MAX_SIDE
 
 _RVL_HEADER = struct.Struct("<II")
 

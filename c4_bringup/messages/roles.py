@@ -20,6 +20,7 @@ TYPES_OF = {
 }
 NONE = "none"  # as the topic of an optional input, which is then not read
 INFO_OF = {"image": "camera_info", "right_image": "right_camera_info"}
+ONCE = *INFO_OF.values(), "tf_static"  # these need not keep coming
 ROBOT_ROLES = "odom", "joint_states", "scan", "tf", "tf_static"
 
 # What each kind of camera sends beside `image` and `camera_info`.

@@ -14,6 +14,8 @@ from c4_core.pose import Pose
 from c4_follower.motion import Motion, MotionLog
 from c4_follower.mount import MountSettings
 
+_ADRIFT = "TF ties {} to {}, and not to {}: set base_frame, or camera_x and the like"
+
 
 class Senses:
     """Keeps `mount` as TF describes it, except for a sensor that the user has placed."""
@@ -63,7 +65,7 @@ class Senses:
         place = (
             f"x {mount.camera_x:.2f} m, y {mount.camera_y:.2f} m, yaw {mount.camera_yaw:.2f} rad"
         )
-        return f"{place}, from {source}" + f" ({self.adrift})" * bool(self.adrift)
+        return f"{place}, from {source}"
 
     def _place(self, sensor: str, frame_id: str) -> None:
         if not frame_id or sensor in self._by_hand or (sensor, frame_id) in self._placed:
@@ -73,8 +75,8 @@ class Senses:
         self.placed_by[sensor] = "settings"
         if sensor == "camera":
             root = self._transforms.root_of(frame_id)
-            self.adrift = f"TF ties {frame_id} to {root}, and not to {bases[0]}" * (
-                not found and root != frame_id
+            self.adrift = (
+                "" if found or root == frame_id else _ADRIFT.format(frame_id, root, bases[0])
             )
         if found:
             transform, stamp = found

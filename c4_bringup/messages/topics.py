@@ -91,8 +91,7 @@ class _Finder:
             topics = _prefer(topics, lambda t: not t.endswith("/zstd"))
         if role == "image":
             topics = _prefer(topics, lambda t: t.startswith(f"/{self._namespace}/"))
-            preset = CameraSettings.pick(self._values).preset.get("image_topic", [])
-            for name in [preset] if isinstance(preset, str) else preset:
+            for name in CameraSettings.pick(self._values).preset_topics("image"):
                 topics = _prefer(topics, lambda t, name=name: stream(t).endswith(f"/{name}"))
             topics = _prefer(topics, lambda t: not words(t) & {"right", "confidence"})
             topics = _prefer(topics, lambda t: not words(t) & _INFRARED)

@@ -1,44 +1,24 @@
 """What the four nodes share: inboxes, chores, lazy outputs and diagnostics."""
 
-import array
 import math
 import time
 from collections.abc import Callable
-from functools import cache, partial
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any, Protocol
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
 from c4_bringup.embedded import Throttle
 from c4_bringup.interface import OUTPUTS
-from c4_bringup.messages.building import Builder
 from c4_bringup.messages.outputs import Makers
 from c4_bringup.nodes.inbox import Inbox
 from c4_bringup.nodes.meter import Meter
 from c4_bringup.nodes.parameters import SettingsNode
+from c4_bringup.nodes.types import build, is_installed, message_class
 from c4_bringup.pipeline import Result
 from c4_core.errors import InputError
 
 DIAGNOSTICS_S = 0.5
 REPEAT_WARNING_S = 10.0
-
-
-@cache
-def message_class(name: str) -> Any:
-    module, _, kind = name.rpartition("/")
-    try:
-        return getattr(import_module(module.replace("/", ".")), kind)
-    except ModuleNotFoundError:
-        raise InputError(f"{name} needs the ROS package {name.partition('/')[0]}") from None
-
-
-def is_installed(kind: str) -> bool:
-    return find_spec(kind.partition("/")[0]) is not None
-
-
-build = Builder(message_class, partial(array.array, "B"))
 throttle = Throttle()
 
 

@@ -6,10 +6,11 @@ from functools import partial
 
 from c4_bringup.messages.roles import TF
 from c4_bringup.messages.senses import Senses
-from c4_bringup.nodes.base import StageNode, is_installed
+from c4_bringup.nodes.base import StageNode
 from c4_bringup.nodes.inbox import Inbox
 from c4_bringup.nodes.inputs import listen_to
 from c4_bringup.nodes.matching import MatchedInput
+from c4_bringup.nodes.types import is_installed
 from c4_bringup.pipeline import Result
 from c4_core.errors import InputError
 from c4_follower.motion import Motion
@@ -41,9 +42,7 @@ class Body:
             self._read_moving()
             if self._published("tf") or self._published("tf_static"):
                 raise InputError(f"waiting for TF to place {result.frame_id}")
-        advice = "set base_frame, or camera_x and the like"
-        adrift = self.senses.adrift
-        self._node.complain(self, adrift and f"{adrift}: {advice}")
+        self._node.complain(self, self.senses.adrift)
         return motion
 
     def _published(self, name: str) -> str | None:

@@ -14,12 +14,13 @@ from c4_bringup.messages.clouds import read_rows
 from c4_bringup.messages.frames import frame_of
 from c4_bringup.messages.outputs import Makers, base_topics, debug_topics
 from c4_bringup.messages.senses import Senses
-from c4_bringup.nodes.base import StageNode, build, message_class
+from c4_bringup.nodes.base import StageNode
 from c4_bringup.nodes.body import Body
 from c4_bringup.nodes.deadman import Deadman
 from c4_bringup.nodes.drive import Drive
 from c4_bringup.nodes.inputs import CloudInput, listen_to
 from c4_bringup.nodes.tracker import TrackerNode
+from c4_bringup.nodes.types import build, message_class
 from c4_bringup.pipeline import Result
 from c4_core.errors import InputError
 from c4_core.rows import OBSTACLE, TRACK

@@ -6,12 +6,11 @@ from typing import Any
 
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
-from c4_bringup.messages.roles import INFO_OF, TYPES_OF
+from c4_bringup.messages.roles import ONCE, TYPES_OF
 from c4_bringup.nodes.base import StageNode
 
 SILENT_S = 2.0
 LOSS_FIX = "make the publisher reliable, or start it with config/fastdds.xml"
-_ONCE = *INFO_OF.values(), "tf_static"  # these need not keep coming
 
 
 def matched_qos(publishers: Sequence[Any]) -> tuple[bool, bool]:
@@ -43,9 +42,9 @@ class MatchedInput:
         self._names = {node.resolve_topic_name(name): name for name in names}
         self.topic, self._depth = next(iter(self._names)), depth
         # A small message needs no resending, and a reliable reader has to acknowledge each.
-        self._reliable = need == "frames" or role in _ONCE
+        self._reliable = need == "frames" or role in ONCE
         self._shape = self.topic, TYPES_OF[role][0], self._reliable, False
-        wakes = need == "frames" and role not in _ONCE
+        wakes = need == "frames" and role not in ONCE
         name, kind = self._names[self.topic], TYPES_OF[role][0]
         self.inbox = node.listen(name, kind, callback, wakes, depth=depth, reliable=self._reliable)
         self._since, self._counted = time.monotonic(), (0, 0)
@@ -54,7 +53,7 @@ class MatchedInput:
 
     def _check(self) -> None:
         silence = time.monotonic() - max(self.inbox.heard, self._since)
-        settled = silence < 0.25 or (self._role in _ONCE and self.inbox.received)
+        settled = silence < 0.25 or (self._role in ONCE and self.inbox.received)
         complaint = ""
         if not (settled and self.inbox.received and self.topic == next(iter(self._names))):
             complaint = self._rematch(silence)
@@ -83,11 +82,11 @@ class MatchedInput:
         if kind is None:
             return f"{topic} is {', '.join(set(kinds))}, not {' or '.join(TYPES_OF[self._role])}"
         reliable, latched = matched_qos(publishers)
-        shape = topic, kind, reliable and self._reliable, latched and self._role in _ONCE
+        shape = topic, kind, reliable and self._reliable, latched and self._role in ONCE
         if shape != self._shape:
             self._resubscribe(*shape)
             return ""
-        if not overdue or (self._role in _ONCE and self.inbox.received):
+        if not overdue or (self._role in ONCE and self.inbox.received):
             return ""
         asked = self.inbox.subscription.qos_profile
         if asked.reliability == ReliabilityPolicy.RELIABLE and not reliable:

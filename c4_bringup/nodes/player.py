@@ -9,13 +9,12 @@ from rclpy.node import Node
 
 from c4_bringup.bags.bag import Bag
 from c4_bringup.interface import TWISTS
-from c4_bringup.messages.roles import INFO_OF, ROBOT_ROLES
-from c4_bringup.nodes.base import is_installed, message_class
+from c4_bringup.messages.roles import ONCE, ROBOT_ROLES
 from c4_bringup.nodes.parameters import qos_profile
+from c4_bringup.nodes.types import is_installed, message_class
 
 SETTLE_S = 1.0  # for the other subscribers to be found, and for the last frame to be used
 LONGEST_PAUSE_S = 2.0
-_LATCHED = *INFO_OF.values(), "tf_static"
 
 
 class PlayerNode(Node):
@@ -27,7 +26,7 @@ class PlayerNode(Node):
         self._outputs, topics = {}, {}
         for role, (recorded, played) in json.loads(routes).items():
             if is_installed(kind := self._bag.types[recorded]):
-                qos = qos_profile(100 if role.startswith("tf") else 5, latched=role in _LATCHED)
+                qos = qos_profile(100 if role.startswith("tf") else 5, latched=role in ONCE)
                 self._outputs[role] = self.create_publisher(message_class(kind), played, qos)
                 topics[role] = recorded
         # As a base would, so that commands ramp up as they do on a robot.
@@ -48,11 +47,9 @@ class PlayerNode(Node):
         while self._next and self._due <= now:
             (role, entry), self._next = self._next, next(self._entries, None)
             self._outputs[role].publish(bytes(entry.serialised()))
-            self._started |= role not in _LATCHED
+            self._started |= role not in ONCE
             pause = (self._next[1].time_ns - entry.time_ns) / 1e9 if self._next else SETTLE_S
-            self._due += min(max(pause, 0), LONGEST_PAUSE_S) * (
-                role not in _LATCHED or self._started
-            )
+            self._due += min(max(pause, 0), LONGEST_PAUSE_S) * (role not in ONCE or self._started)
             if not self._next:
                 ending = "the bag has ended, so the follower will stop for want of frames"
                 self.get_logger().info("; ".join([ending, *self._bag.notes]))

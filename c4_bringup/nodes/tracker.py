@@ -8,9 +8,10 @@ from c4_bringup.messages.frames import frame_of
 from c4_bringup.messages.outputs import Makers, base_topics, read_hypotheses
 from c4_bringup.messages.senses import Senses
 from c4_bringup.messages.vision import vision_topics
-from c4_bringup.nodes.base import StageNode, build
+from c4_bringup.nodes.base import StageNode
 from c4_bringup.nodes.body import Body
 from c4_bringup.nodes.inputs import CloudInput
+from c4_bringup.nodes.types import build
 from c4_bringup.pipeline import Result
 from c4_core.rows import DETECTION
 from c4_follower.mount import MountSettings

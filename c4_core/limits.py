@@ -1,0 +1,3 @@
+"""Limits that several packages enforce."""
+
+MAX_SIDE = 8192  # of an image, in pixels
