@@ -21,12 +21,9 @@ class Children:
     def __init__(self, planned: Plan) -> None:
         self._planned = planned.processes
         self._running = [_start(command_of(each), each.environment) for each in self._planned]
+        self._stopping = False
         if planned.rviz_arguments:
             self._running.append(_start(["rviz2", *planned.rviz_arguments], {}))
-
-    @property
-    def pids(self) -> list[int]:
-        return [child.pid for child in self._running]
 
     def check(self) -> bool:
         """Start again any node that has ended. Returns whether the input has run out."""
@@ -43,9 +40,15 @@ class Children:
             self._running[index] = _start([*command_of(process), *RESPAWNED], process.environment)
         return False
 
-    def close(self) -> None:
-        for child in self._running:
+    def stop(self) -> bool:
+        """Ask them to end. Returns whether all have."""
+        for child in () if self._stopping else self._running:
             child.terminate()
+        self._stopping = True
+        return all(child.poll() is not None for child in self._running)
+
+    def close(self) -> None:
+        self.stop()
         for child in self._running:
             try:
                 child.wait(5)

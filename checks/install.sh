@@ -6,7 +6,7 @@ python3 -m venv "$work/builder"
 "$work/builder/bin/python" -m build --outdir "$work/dist" . >/dev/null  # by way of the sdist
 cd "$work"
 for source in "$(echo "$work"/dist/*.whl)" "git+file://$work/c4"; do
-    rm -rf user out && python3 -m venv user
+    rm -rf user out && python3 -m venv --upgrade-deps user >/dev/null
     user/bin/pip install --quiet "$source"
     if user/bin/pip list 2>/dev/null | grep -iE 'rclpy|scikit|scipy|torch|matplotlib|open3d'; then
         echo "the runtime must not need these" && exit 1

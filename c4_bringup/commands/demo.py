@@ -37,13 +37,13 @@ def run(options: Namespace) -> int:
         closing(film.video),
         closing(Children(planned)) as nodes,
     ):
-        spin(
-            lambda: DemoNode(film),
-            rig.arguments,
-            lambda: (
-                nodes.check() or film.walked_s >= options.seconds or time.monotonic() > deadline
-            ),
-        )
+
+        def finished() -> bool:
+            # The camera goes on until the nodes have ended, or they would report its loss.
+            done = nodes.stop() if film.walked_s >= options.seconds else nodes.check()
+            return done or time.monotonic() > deadline
+
+        spin(lambda: DemoNode(film), rig.arguments, finished)
     if film.walked_s < SETTLING_S + 1 or not film.frames:
         raise InputError("the demo ended before it could be scored")
 
