@@ -29,8 +29,8 @@ class Trouble:
         self.robot, self.chance, self.held = robot, random.Random(0), {}
         self.right = self.wrong = self.outages = 0
         robot.edit, walk = self.jumble, robot.world.walk
-        # Someone who is being followed waits for a robot that has fallen behind.
-        robot.world.walk = lambda seconds: robot.world.distance < 2.5 and walk(seconds)
+        self.leash = 2.5  # they wait for a robot that has fallen this far behind
+        robot.world.walk = lambda seconds: robot.world.distance < self.leash and walk(seconds)
         robot.create_subscription(PoseStamped, "c4/target", self.judge, 5)
         self.click = robot.create_publisher(PointStamped, "clicked_point", 1)
 
@@ -94,12 +94,14 @@ class Trouble:
         (pid,) = (each for each in pids if name in Path(f"/proc/{each}/cmdline").read_text())
         self.outage(lambda: os.kill(pid, signal.SIGKILL))
         if name == "c4_follower":
+            self.leash = 0  # whoever enables it again must stay in its view
             robot.until(lambda: robot.state == "disabled")
             robot.run(1.5)
             assert (robot.state, robot.speed) == ("disabled", 0)
             robot.enable(True)
             point = build.xyz((*self.person(), 0), "Point")
             self.click.publish(PointStamped(header=build.header(0, "base_link"), point=point))
+            self.leash = 2.5
 
 
 @pytest.mark.parametrize("composed", [True, False])

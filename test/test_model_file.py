@@ -161,6 +161,8 @@ def test_an_archive_that_would_be_costly_to_unpack_is_refused(entries, packing, 
 
 @pytest.mark.parametrize(("name", "megabytes"), [("big.npz", 64), ("big.onnx", 512)])
 def test_a_file_over_the_limit_is_refused_unread(name, megabytes, tmp_path):
+    if name.endswith(".onnx"):
+        pytest.importorskip("onnxruntime")
     with (tmp_path / name).open("wb") as file:
         file.truncate(megabytes * 2**20 + 1)
     with pytest.raises(InputError, match=f"larger than {megabytes} MB"):
