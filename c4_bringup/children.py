@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 
+from c4_bringup.interpreter import module_command
 from c4_bringup.launching import REFUSED, RESPAWNED, Plan, Process
 from c4_core.errors import InputError
 
@@ -14,7 +15,7 @@ _PR_SET_PDEATHSIG = 1
 
 
 def command_of(process: Process) -> list[str]:
-    return [sys.executable, "-m", "c4_bringup.node_main", process.executable, *process.arguments]
+    return [*module_command("c4_bringup.node_main"), process.executable, *process.arguments]
 
 
 class Children:

@@ -6,11 +6,14 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from c4_bringup.cli import quieten_libraries
-from c4_bringup.dds import large_frames, private_dds
+ROOT = Path(__file__).parent.parent
+# `colcon test` runs in the source folder, which would hide the build that it is meant to test.
+if not any(ROOT.glob("c4_detector/_loops.*so")):
+    sys.path[:] = [each for each in sys.path if Path(each).resolve() != ROOT.resolve()]
 
-os.environ.update(private_dds() | large_frames())
-quieten_libraries()  # before anything loads OpenCV
+dds = import_module("c4_bringup.dds")
+os.environ.update(dds.private_dds() | dds.large_frames())
+import_module("c4_bringup.cli").quieten_libraries()  # before anything loads OpenCV
 kernels = import_module("c4_detector.kernels")
 settings.register_profile(
     "quick",
@@ -22,9 +25,6 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
-
-C4 = sys.executable, "-m", "c4_bringup"
-ROOT = Path(__file__).parent.parent
 
 
 @pytest.fixture(scope="session")

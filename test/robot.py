@@ -5,7 +5,6 @@ import subprocess
 import time
 
 import rclpy
-from conftest import C4
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Twist
 from rclpy.qos import DurabilityPolicy, QoSProfile
@@ -13,6 +12,7 @@ from std_msgs.msg import String
 from std_srvs.srv import SetBool
 
 from c4_bringup.catalogue import DEFAULT_TOPICS
+from c4_bringup.interpreter import C4
 from c4_bringup.nodes.sim import SimNode
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

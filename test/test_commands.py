@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 import pytest
 from bagging import replay
-from conftest import C4
 from rosbags.highlevel import AnyReader
 from scenes import rig, standing, true_box
 
 from c4_bringup.bench.stages import STAGES
 from c4_bringup.cli import main
+from c4_bringup.interpreter import C4
 from c4_bringup.replay.run import Replay
 from c4_bringup.replay.sources import open_source
 from c4_core.boxes import overlaps

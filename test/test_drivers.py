@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 from bagging import recorded, write_bag
-from conftest import C4
 from scenes import standing
 
 from c4_bringup.bags import types
+from c4_bringup.interpreter import C4
 from c4_bringup.messages.cameras import presets
 from c4_bringup.messages.images import decode_depth
 from c4_bringup.messages.pairing import stamp_ns

@@ -24,7 +24,8 @@ print(json.dumps([kernels.INSTRUCTION_SET, cv2.checkHardwareSupport(11), cores, 
 """
 
 
-def test_a_process_under_the_profile_is_narrow_pinned_and_stalled():
+def test_a_process_under_the_profile_is_narrow_pinned_and_stalled(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
     environment = os.environ | embedded.environment("embedded") | {"C4_SLOWDOWN": "3"}
     done = subprocess.run([sys.executable, "-c", PROBE], env=environment, capture_output=True)
     *limits, stall = json.loads(done.stdout)

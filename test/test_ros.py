@@ -5,9 +5,9 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from conftest import C4
 from scenes import curve, figure, standing
 
+from c4_bringup.interpreter import C4
 from c4_bringup.messages.clouds import read_rows
 from c4_core.rows import TRACK
 from c4_sim.figures import read_cutout

@@ -8,9 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from c4_bringup.bench.cases import RATE_HZ, Case
-from c4_bringup.bench.processes import C4, peak_megabytes
+from c4_bringup.bench.processes import peak_megabytes
 from c4_bringup.bench.report import Timing
 from c4_bringup.footage import VideoFile
+from c4_bringup.interpreter import C4
 from c4_core.errors import InputError
 
 

@@ -1,12 +1,9 @@
 """What Linux says of running processes."""
 
 import re
-import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-
-C4 = sys.executable, "-m", "c4_bringup"
 
 
 def family(pid: int) -> list[int]:

@@ -13,10 +13,10 @@ from tqdm import tqdm
 from c4_bringup import embedded
 from c4_bringup.bench.cases import PEOPLE, SIZES, Case, Size, recorded, simulated
 from c4_bringup.bench.commands import time_commands
-from c4_bringup.bench.processes import C4
 from c4_bringup.bench.report import Timing, report, table
 from c4_bringup.bench.stages import time_calls, time_stages
 from c4_bringup.dds import private_dds
+from c4_bringup.interpreter import C4
 from c4_detector import Detector
 
 USUAL_SIZE = 640, 480
