@@ -31,6 +31,7 @@
   <exec_depend>visualization_msgs</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
+  <test_depend>python3-matplotlib</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>python3-rosbags-pip</test_depend>
 
