@@ -98,5 +98,6 @@ setup(
         "benchmarks": ["Cython", "matplotlib", "motmetrics", "onnxruntime", "setuptools"],
         "lint": ["mypy", "ruff", "types-PyYAML", "types-tqdm"],
     },
+    options={"build_ext": {"parallel": True}},
     zip_safe=False,
 )
