@@ -5,8 +5,9 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Any
 
+from c4_bringup.qos import split_qos
 from c4_core.errors import InputError
-from c4_core.settings import read_yaml
+from c4_core.settings import Settings, check_values, read_yaml
 
 NODES = "c4_stereo", "c4_detector", "c4_tracker", "c4_follower"
 _PARAMETERS = "ros__parameters"
@@ -20,6 +21,14 @@ def assignments(words: Iterable[str]) -> dict[str, str]:
             raise InputError(f"expected name:=value, not {word!r}")
         values[name] = value
     return values
+
+
+def read_settings(
+    given: Mapping[str, Any], groups: Iterable[type[Settings]]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The checked settings of `given` and of its `params_file`, and their QoS overrides."""
+    values, overrides = split_qos(with_params_file(given))
+    return check_values(values, groups), overrides
 
 
 def with_params_file(given: Mapping[str, Any]) -> dict[str, Any]:

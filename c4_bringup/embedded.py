@@ -35,8 +35,9 @@ def environment(profile: str) -> dict[str, str]:
     if profile == "host":
         return {}
     assumed = assumptions()
-    factor = max(clock_ghz() / assumed["clock_ghz"] * assumed["cycles_ratio"], 1)
-    factor = slowdown() if _SLOWDOWN in os.environ else factor  # one figure for a whole run
+    factor = slowdown()
+    if _SLOWDOWN not in os.environ:  # one figure for a whole run
+        factor = max(clock_ghz() / assumed["clock_ghz"] * assumed["cycles_ratio"], 1)
     narrow = assumed["narrow_vectors"] if platform.machine() == "x86_64" else {}
     if narrow and "avx512f" not in Path("/proc/cpuinfo").read_text():  # OpenCV would complain
         narrow["OPENCV_CPU_DISABLE"] = narrow["OPENCV_CPU_DISABLE"].partition(",AVX512")[0]

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from c4_bringup import embedded
-from c4_bringup.arguments import NODES, with_params_file
+from c4_bringup.arguments import NODES, read_settings
 from c4_bringup.catalogue import (
     NODE_SETTINGS,
     RECORDING_DEFAULTS,
@@ -22,9 +22,8 @@ from c4_bringup.catalogue import (
 )
 from c4_bringup.messages.calibration import read_calibration
 from c4_bringup.messages.cameras import CameraSettings
-from c4_bringup.qos import split_qos
 from c4_core.errors import InputError
-from c4_core.settings import Settings, check_values, refuse_unknown
+from c4_core.settings import Settings, refuse_unknown
 from c4_detector import Detector
 
 GROUPS: tuple[type[Settings], ...] = (LaunchSettings, *NODE_SETTINGS)
@@ -50,8 +49,7 @@ class Plan:
 
 def plan(arguments: Mapping[str, Any]) -> Plan:
     """Check every argument, and the files that they name, before anything starts."""
-    given, overrides = split_qos(with_params_file(arguments))
-    values = check_values(given, GROUPS)
+    values, overrides = read_settings(arguments, GROUPS)
     launch = LaunchSettings.pick(values)
     namespace = launch.namespace.strip("/")
     _check(values, namespace)

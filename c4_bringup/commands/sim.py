@@ -13,27 +13,24 @@ from typing import Any
 from tqdm import tqdm
 
 from c4_bringup import embedded
-from c4_bringup.arguments import assignments, with_params_file
+from c4_bringup.arguments import assignments, read_settings
 from c4_bringup.catalogue import NODE_SETTINGS, LaunchSettings
 from c4_bringup.cli import quieten_libraries
 from c4_bringup.drawing import draw_result, draw_text
 from c4_bringup.footage import VideoFile, pictures_in
 from c4_bringup.messages.cameras import CameraSettings
 from c4_bringup.pipeline import Pipeline
-from c4_bringup.qos import split_qos
 from c4_bringup.simulation.baseline import NearestFollower
 from c4_bringup.simulation.loop import RATE_HZ, settings_for, simulate
 from c4_bringup.simulation.score import Score
 from c4_core.arrays import Array
 from c4_core.errors import InputError
-from c4_core.settings import check_values
 from c4_sim.figures import read_cutout
 from c4_sim.scenario import Scenario, names
 
 
 def run(options: Namespace) -> int:
-    given, _ = split_qos(with_params_file(assignments(options.settings)))
-    values = check_values(given, (*NODE_SETTINGS, LaunchSettings))
+    values, _ = read_settings(assignments(options.settings), (*NODE_SETTINGS, LaunchSettings))
     environment = embedded.environment(options.profile or values.get("profile", "host"))
     os.environ.update(environment)  # for the workers
     if CameraSettings.pick(values).kind not in ("rgbd", "mono"):

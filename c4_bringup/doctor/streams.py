@@ -73,7 +73,7 @@ class Streams:
         fragile = inbox.subscription.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
         fragile &= role not in (*ROBOT_ROLES, *INFO_OF.values())
         if fragile and (inbox.lost > inbox.received / 2 or inbox.received < LISTENING_S):
-            sent = inbox.received + inbox.lost
+            sent = inbox.sent
             count = f"{inbox.received} of {sent} messages" if sent else "no messages"
             self._findings.problem(f"QoS: {topic} is best effort, and {count} came: {LOSS_FIX}")
         elif not inbox.received and not role.startswith("tf"):

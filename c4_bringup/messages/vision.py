@@ -1,11 +1,12 @@
 """`vision_msgs`: our detections and tracks out, and another detector's boxes in."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
 from c4_bringup.messages.building import Builder
+from c4_bringup.messages.outputs import Makers
 from c4_bringup.pipeline import Result
 from c4_core.arrays import Array
 from c4_core.errors import InputError
@@ -39,7 +40,7 @@ def read_boxes(message: Any, classes: Collection[str]) -> tuple[Array, list[str]
     return boxes[np.isfinite(boxes).all(axis=1)], sorted(others)[:8]
 
 
-def vision_topics(build: Builder, base_frame: str, result: Result) -> dict[str, Callable[[], Any]]:
+def vision_topics(build: Builder, base_frame: str, result: Result) -> Makers:
     def person(score: float) -> Any:
         guess = build.new("vision_msgs/ObjectHypothesisWithPose")
         guess.hypothesis.class_id, guess.hypothesis.score = "person", score

@@ -18,6 +18,10 @@ class Inbox:
     def handle(self) -> Any:
         return self.subscription.handle
 
+    @property
+    def sent(self) -> int:
+        return self.received + self.lost
+
     def read(self) -> None:
         subscription = self.subscription
         callback: Callable[[Any], None] = subscription.callback

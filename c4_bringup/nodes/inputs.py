@@ -54,7 +54,7 @@ class CameraInput:
 
     @property
     def offered(self) -> int:
-        return self._inputs["image"].inbox.received + self._inputs["image"].inbox.lost
+        return self._inputs["image"].inbox.sent
 
     def take(self) -> None:
         self._assembler.topics |= {role: each.topic for role, each in self._inputs.items()}
@@ -79,7 +79,7 @@ class CloudInput:
 
     @property
     def offered(self) -> int:
-        return max(inbox.received + inbox.lost for inbox in self._inboxes)
+        return max(inbox.sent for inbox in self._inboxes)
 
     def take(self) -> None:
         if clouds := self._pairing.take():

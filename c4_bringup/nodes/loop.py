@@ -1,7 +1,7 @@
 """The stage nodes' executor, which wakes only for frames, services and deadlines.
 
-rclpy's own wakes for every message and builds its wait set anew each time, which for four nodes
-costs more than the whole pipeline. Here small topics wait in their queues until a frame needs them.
+rclpy's own wakes for every message and builds its wait set anew each time. Here small topics wait
+in their queues until a frame needs them.
 """
 
 import time

@@ -4,21 +4,21 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from c4_bringup.arguments import assignments, with_params_file
+from c4_bringup.arguments import assignments, read_settings
 from c4_bringup.catalogue import NODE_SETTINGS, RECORDING_DEFAULTS, LaunchSettings
 from c4_bringup.messages.senses import Senses
 from c4_bringup.pipeline import Pipeline, Result
-from c4_bringup.qos import split_qos
 from c4_bringup.replay.frames import FootageSettings
 from c4_core.errors import InputError
-from c4_core.settings import check_values
+from c4_core.settings import Settings
 from c4_stereo.frame import Frame
 
 
 def offline_values(words: Iterable[str]) -> dict[str, Any]:
     """A robot's own arguments and parameter file will do. What only launching needs is ignored."""
-    given, overrides = split_qos(with_params_file(assignments(words)))
-    return check_values(given, (*NODE_SETTINGS, FootageSettings, LaunchSettings)) | overrides
+    groups: tuple[type[Settings], ...] = (*NODE_SETTINGS, FootageSettings, LaunchSettings)
+    values, overrides = read_settings(assignments(words), groups)
+    return values | overrides
 
 
 class Replay:
