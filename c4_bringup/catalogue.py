@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from c4_bringup.messages.cameras import CameraSettings
-from c4_bringup.pipeline import STAGE_SETTINGS
 from c4_core.settings import Settings, setting
 from c4_follower.controller import ControlSettings
 from c4_follower.tracker import TrackerSettings
+from c4_pipeline.pipeline import STAGE_SETTINGS
 from c4_stereo.scene import SceneSettings
 
 

@@ -5,9 +5,9 @@ import math
 import cv2
 import numpy as np
 
-from c4_bringup.pipeline import Result
 from c4_core.arrays import Array
 from c4_core.pose import Pose
+from c4_pipeline.pipeline import Result
 from c4_stereo.camera import Camera
 from c4_stereo.frame import Frame
 from c4_stereo.ground import Ground

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from c4_bringup.attention import Attention
+from c4_pipeline.roi_scheduler import Attention
 
 PERSON = np.array([[300.0, 100, 80, 240]])
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 
 from c4_bringup import embedded
-from c4_bringup.pipeline import Pipeline
 from c4_bringup.simulation.loop import simulate
+from c4_pipeline.pipeline import Pipeline
 from c4_sim.scenario import Scenario
 
 PROBE = """

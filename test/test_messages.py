@@ -16,9 +16,9 @@ from c4_bringup.messages.images import decode_depth, decode_disparity, decode_pi
 from c4_bringup.messages.outputs import camera_topics, read_ground, read_hypotheses
 from c4_bringup.messages.pairing import Pairing, stamp_ns
 from c4_bringup.messages.scans import ScanLog
-from c4_bringup.pipeline import Result
 from c4_core.errors import InputError
 from c4_core.rows import DETECTION, TRACK, rows
+from c4_pipeline.pipeline import Result
 from c4_stereo.frame import Frame
 from c4_stereo.ground import Ground
 from c4_stereo.scene import Scene

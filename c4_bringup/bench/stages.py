@@ -13,10 +13,10 @@ from c4_bringup.bags.types import build
 from c4_bringup.bench.cases import Case
 from c4_bringup.bench.report import PEER, Timing
 from c4_bringup.messages.images import decode_picture
-from c4_bringup.pipeline import Pipeline
 from c4_detector import Detector
 from c4_detector.model_file import SHIPPED
 from c4_follower.motion import Motion
+from c4_pipeline.pipeline import Pipeline
 from c4_stereo.frame import Frame
 
 # The calls that make up each stage. Time inside another of these calls counts only there.
@@ -35,7 +35,7 @@ STAGES = {
         "c4_detector.hhm.boosted:Boosted.scan",
     ],
     "later layers": ["c4_detector:Detector.detect"],
-    "ranging": ["c4_bringup.people:PeopleFinder.find"],
+    "ranging": ["c4_pipeline.people:PeopleFinder.find"],
     "track": ["c4_follower.tracker:Tracker.update"],
     "identity": ["c4_follower.identity:Identity.find"],
     "control": ["c4_follower.follower:Follower.step"],

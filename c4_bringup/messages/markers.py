@@ -4,8 +4,8 @@ from typing import Any
 
 from c4_bringup.drawing import DROP, OBSTACLE, Colour, track_colour
 from c4_bringup.messages.building import Builder
-from c4_bringup.pipeline import Result
 from c4_core.pose import Pose
+from c4_pipeline.pipeline import Result
 
 _CYLINDER, _POINTS, _TEXT = 3, 8, 9
 _DELETE_ALL = 3

@@ -14,8 +14,8 @@ from c4_bringup.nodes.inbox import Inbox
 from c4_bringup.nodes.meter import Meter
 from c4_bringup.nodes.parameters import SettingsNode
 from c4_bringup.nodes.types import build, is_installed, message_class
-from c4_bringup.pipeline import Result
 from c4_core.errors import InputError
+from c4_pipeline.pipeline import Result
 
 DIAGNOSTICS_S = 0.5
 REPEAT_WARNING_S = 10.0

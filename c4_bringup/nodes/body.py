@@ -11,9 +11,9 @@ from c4_bringup.nodes.inbox import Inbox
 from c4_bringup.nodes.inputs import listen_to
 from c4_bringup.nodes.matching import MatchedInput
 from c4_bringup.nodes.types import is_installed
-from c4_bringup.pipeline import Result
 from c4_core.errors import InputError
 from c4_follower.motion import Motion
+from c4_pipeline.pipeline import Result
 
 PATIENCE_S = 1.5  # from the first frame, for TF to place the camera
 

@@ -15,9 +15,9 @@ from c4_bringup.messages.vision import read_boxes, vision_topics
 from c4_bringup.nodes.base import StageNode
 from c4_bringup.nodes.inputs import CameraInput
 from c4_bringup.nodes.types import build
-from c4_bringup.people import DetectorSettings, PeopleFinder
-from c4_bringup.pipeline import Result
 from c4_core.pose import Pose
+from c4_pipeline.people import DetectorSettings, PeopleFinder
+from c4_pipeline.pipeline import Result
 from c4_stereo.frame import Frame
 from c4_stereo.ground import Ground
 from c4_stereo.scene import Scene

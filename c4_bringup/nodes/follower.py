@@ -21,7 +21,6 @@ from c4_bringup.nodes.drive import Drive
 from c4_bringup.nodes.inputs import CloudInput, listen_to
 from c4_bringup.nodes.tracker import TrackerNode
 from c4_bringup.nodes.types import build, message_class
-from c4_bringup.pipeline import Result
 from c4_core.errors import InputError
 from c4_core.rows import OBSTACLE, TRACK
 from c4_follower.controller import ControlSettings
@@ -30,6 +29,7 @@ from c4_follower.motion import Motion
 from c4_follower.mount import MountSettings
 from c4_follower.safety import SafetySettings
 from c4_follower.states import MOVING, Decision, State
+from c4_pipeline.pipeline import Result
 from c4_stereo.scene import Scene
 
 

@@ -8,8 +8,8 @@ from c4_bringup.messages.outputs import Makers, camera_topics
 from c4_bringup.nodes.base import StageNode
 from c4_bringup.nodes.inputs import CameraInput
 from c4_bringup.nodes.types import build
-from c4_bringup.pipeline import Result
 from c4_follower.states import State
+from c4_pipeline.pipeline import Result
 from c4_stereo.frame import Frame
 from c4_stereo.scene import SceneFinder, SceneSettings
 

@@ -12,10 +12,10 @@ from c4_bringup.nodes.base import StageNode
 from c4_bringup.nodes.body import Body
 from c4_bringup.nodes.inputs import CloudInput
 from c4_bringup.nodes.types import build
-from c4_bringup.pipeline import Result
 from c4_core.rows import DETECTION
 from c4_follower.mount import MountSettings
 from c4_follower.tracker import Tracker, TrackerSettings
+from c4_pipeline.pipeline import Result
 from c4_stereo.scene import Scene
 
 

@@ -15,12 +15,12 @@ from c4_bringup.catalogue import REPLAY_NAMESPACE
 from c4_bringup.drawing import draw_result
 from c4_bringup.footage import VideoFile
 from c4_bringup.messages.outputs import base_topics, camera_link, camera_topics
-from c4_bringup.pipeline import Result
 from c4_core.arrays import Array
 from c4_core.boxes import clipped
 from c4_core.errors import InputError
 from c4_follower.mount import MountSettings
 from c4_follower.states import Decision
+from c4_pipeline.pipeline import Result
 from c4_stereo.frame import Frame
 
 SEEN_S = 0.3  # a track that has been out of sight for longer is not listed

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from c4_bringup.pipeline import Pipeline, Result
 from c4_core.arrays import Array
 from c4_core.rows import TRACK, Command, rows
 from c4_detector import DEFAULT_THRESHOLD
 from c4_follower.motion import Motion
 from c4_follower.states import Decision, State
+from c4_pipeline.pipeline import Pipeline, Result
 from c4_stereo.frame import Frame
 
 PATIENCE_S = 0.3  # it keeps its last command over a missed detection

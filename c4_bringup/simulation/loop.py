@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from c4_bringup.pipeline import Pipeline, Result
 from c4_core.pose import Pose
 from c4_core.rows import Command
 from c4_follower.motion import Motion
+from c4_pipeline.pipeline import Pipeline, Result
 from c4_sim.render import Renderer
 from c4_sim.scenario import Trial
 from c4_stereo.camera import Camera

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from c4_bringup.pipeline import Result
 from c4_bringup.simulation.loop import RATE_HZ
+from c4_pipeline.pipeline import Result
 from c4_sim.world import World
 
 END_WITHIN_M = 3.0

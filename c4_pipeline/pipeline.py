@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from c4_bringup.people import DetectorSettings, PeopleFinder
 from c4_core.arrays import Array
 from c4_core.rows import DETECTION, TRACK, rows
 from c4_follower.controller import ControlSettings
@@ -14,6 +13,7 @@ from c4_follower.mount import MountSettings
 from c4_follower.safety import SafetySettings
 from c4_follower.states import Decision
 from c4_follower.tracker import Tracker, TrackerSettings
+from c4_pipeline.people import DetectorSettings, PeopleFinder
 from c4_stereo.frame import Frame
 from c4_stereo.scene import Scene, SceneFinder, SceneSettings
 

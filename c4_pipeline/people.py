@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from c4_bringup.attention import Attention
 from c4_core.arrays import Array
 from c4_core.boxes import clipped
 from c4_core.settings import Settings, setting
 from c4_detector import MIN_HEIGHT, Detector
 from c4_detector.detector import HEIGHT_LIMITS
+from c4_pipeline.roi_scheduler import Attention
 from c4_stereo.depth import cloud_of
 from c4_stereo.frame import Frame
 from c4_stereo.ranging import range_from_box, range_from_depth

@@ -1,0 +1,1 @@
+"""The stages in order, and the supervisor that decides whether the robot may move."""
