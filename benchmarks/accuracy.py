@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 from matplotlib.figure import Figure
 
-from c4_bringup.footage import open_footage
 from c4_core.boxes import clipped, intersections
 from c4_detector import Detector, scoring
 from c4_detector.dataset import load_photos, read_image
 from c4_detector.model_file import SHIPPED
+from c4_io.footage import open_footage
 
 # Measured earlier on the same kind of CPU, when F was 5.8 ms: time in F, and miss rate in per cent.
 EARLIER = {

@@ -11,12 +11,12 @@ import cv2
 import numpy as np
 
 from c4_bringup.replay.run import Replay
-from c4_bringup.replay.sources import open_source
 from c4_core.arrays import Array
 from c4_core.boxes import clipped, intersections
 from c4_core.pose import Pose
 from c4_detector import DEFAULT_THRESHOLD, Detector, scoring
 from c4_detector.dataset import load_photos, read_image
+from c4_io.replay.sources import open_source
 from c4_sim.figures import read_cutout
 from c4_sim.hall import outline
 from c4_sim.render import WALL_TILES, Renderer

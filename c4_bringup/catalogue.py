@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from c4_bringup.messages.cameras import CameraSettings
 from c4_core.settings import Settings, setting
 from c4_follower.controller import ControlSettings
 from c4_follower.tracker import TrackerSettings
+from c4_io.messages.cameras import CameraSettings
 from c4_pipeline.pipeline import STAGE_SETTINGS
 from c4_stereo.scene import SceneSettings
 
@@ -82,7 +82,7 @@ TUNABLE = {"threshold", "stop_margin", "braking"}.union(
 )
 # With recorded input no robot is at stake, so show what one would do.
 RECORDING_DEFAULTS = {"autostart": True, "drive_blind": True}
-REPLAY_NAMESPACE, SIM_NAMESPACE = "c4_replay", "c4_sim"
+SIM_NAMESPACE = "c4_sim"
 
 
 def topic_names(role: str, given: Mapping[str, Any]) -> list[str]:

@@ -15,16 +15,16 @@ from c4_bringup.arguments import NODES, read_settings
 from c4_bringup.catalogue import (
     NODE_SETTINGS,
     RECORDING_DEFAULTS,
-    REPLAY_NAMESPACE,
     SIM_NAMESPACE,
     LaunchSettings,
     TopicSettings,
 )
-from c4_bringup.messages.calibration import read_calibration
-from c4_bringup.messages.cameras import CameraSettings
 from c4_core.errors import InputError
 from c4_core.settings import Settings, refuse_unknown
 from c4_detector import Detector
+from c4_io.messages.calibration import read_calibration
+from c4_io.messages.cameras import CameraSettings
+from c4_io.messages.names import REPLAY_NAMESPACE
 
 GROUPS: tuple[type[Settings], ...] = (LaunchSettings, *NODE_SETTINGS)
 RESPAWNED = "--ros-args", "-p", "respawned:=true"
@@ -109,8 +109,8 @@ def _simulator(launch: LaunchSettings, values: Mapping[str, Any]) -> tuple[Proce
 
 
 def _player(path: str, values: Mapping[str, Any]) -> tuple[Process, dict[str, Any]]:
-    from c4_bringup.bags.bag import Bag
-    from c4_bringup.messages.topics import find_topics
+    from c4_io.bags.bag import Bag
+    from c4_io.messages.topics import find_topics
 
     with ExitStack() as cleanup:
         bag = Bag(Path(path).expanduser(), cleanup)

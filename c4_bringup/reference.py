@@ -6,9 +6,6 @@ from pathlib import Path
 
 from c4_bringup.catalogue import TUNABLE, DriveSettings, LaunchSettings, TopicSettings
 from c4_bringup.interface import CONTROLS, FIELDS, OUTPUTS, Topic
-from c4_bringup.messages.cameras import CameraSettings, presets
-from c4_bringup.messages.roles import TF, TYPES_OF
-from c4_bringup.replay.frames import FootageSettings
 from c4_core import rows
 from c4_core.settings import Settings
 from c4_detector.training.recipe import Recipe
@@ -16,6 +13,9 @@ from c4_follower.controller import ControlSettings
 from c4_follower.mount import MountSettings
 from c4_follower.safety import SafetySettings
 from c4_follower.tracker import TrackerSettings
+from c4_io.messages.cameras import CameraSettings, presets
+from c4_io.messages.roles import TF, TYPES_OF
+from c4_io.replay.frames import FootageSettings
 from c4_pipeline.people import DetectorSettings
 from c4_stereo.scene import SceneSettings
 

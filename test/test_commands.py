@@ -13,8 +13,8 @@ from c4_bringup.bench.stages import STAGES
 from c4_bringup.cli import main
 from c4_bringup.interpreter import C4
 from c4_bringup.replay.run import Replay
-from c4_bringup.replay.sources import open_source
 from c4_core.boxes import overlaps
+from c4_io.replay.sources import open_source
 from c4_stereo.scene import SceneFinder, SceneSettings
 
 

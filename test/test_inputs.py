@@ -24,17 +24,17 @@ from bagging import (
     write_bag,
 )
 
-from c4_bringup.bags.bag import Bag
-from c4_bringup.bags.types import build
 from c4_bringup.cli import main
 from c4_bringup.commands.cloud import marked_cloud
-from c4_bringup.drawing import GROUND, TARGET
-from c4_bringup.messages.calibration import read_calibration
-from c4_bringup.messages.images import decode_depth
-from c4_bringup.messages.names import says_registered
-from c4_bringup.messages.pairing import stamp_ns
 from c4_bringup.replay.run import Replay
-from c4_bringup.replay.sources import open_source
+from c4_io.bags.bag import Bag
+from c4_io.bags.types import build
+from c4_io.drawing import GROUND, TARGET
+from c4_io.messages.calibration import read_calibration
+from c4_io.messages.images import decode_depth
+from c4_io.messages.names import says_registered
+from c4_io.messages.synchronizer import stamp_ns
+from c4_io.replay.sources import open_source
 from c4_stereo.camera import Camera
 
 

@@ -11,22 +11,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from c4_bringup.messages.clouds import read_rows
-from c4_bringup.messages.images import decode_depth, decode_disparity, decode_picture
-from c4_bringup.messages.outputs import camera_topics, read_ground, read_hypotheses
-from c4_bringup.messages.pairing import Pairing, stamp_ns
-from c4_bringup.messages.scans import ScanLog
 from c4_core.errors import InputError
 from c4_core.rows import DETECTION, TRACK, rows
+from c4_io.messages.clouds import read_rows
+from c4_io.messages.images import decode_depth, decode_disparity, decode_picture
+from c4_io.messages.outputs import camera_topics, read_ground, read_hypotheses
+from c4_io.messages.scans import ScanLog
+from c4_io.messages.synchronizer import Pairing, stamp_ns
 from c4_pipeline.pipeline import Result
 from c4_stereo.frame import Frame
 from c4_stereo.ground import Ground
 from c4_stereo.scene import Scene
 
 # test_inputs.py uses rosbags' messages, so these use rclpy's where there are any.
-build = import_module(
-    "c4_bringup.nodes.types" if find_spec("rclpy") else "c4_bringup.bags.types"
-).build
+build = import_module("c4_bringup.nodes.types" if find_spec("rclpy") else "c4_io.bags.types").build
 HEADER = build.header(0, "camera")
 RED = np.full((4, 6, 3), (0, 0, 255), np.uint8)
 

@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from c4_bringup.messages.roles import TYPES_OF
-from c4_bringup.messages.topics import find_topics
 from c4_core.errors import InputError
+from c4_io.messages.roles import TYPES_OF
+from c4_io.messages.topics import find_topics
 
 
 def chosen(listing, **values):

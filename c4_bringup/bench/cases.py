@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 
 from c4_bringup.replay.run import Replay
-from c4_bringup.replay.sources import open_source
 from c4_core.errors import InputError
 from c4_core.pose import Pose
+from c4_io.replay.sources import open_source
 from c4_sim.figures import draw_figure
 from c4_sim.hall import hall
 from c4_sim.render import Renderer

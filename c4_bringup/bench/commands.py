@@ -10,9 +10,9 @@ from tempfile import TemporaryDirectory
 from c4_bringup.bench.cases import RATE_HZ, Case
 from c4_bringup.bench.processes import peak_megabytes
 from c4_bringup.bench.report import Timing
-from c4_bringup.footage import VideoFile
 from c4_bringup.interpreter import C4
 from c4_core.errors import InputError
+from c4_io.footage import VideoFile
 
 
 def time_commands(case: Case, model: str, samples: int) -> list[Timing]:

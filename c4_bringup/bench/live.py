@@ -19,10 +19,10 @@ from c4_bringup.catalogue import DEFAULT_TOPICS
 from c4_bringup.embedded import slowdown
 from c4_bringup.interface import OUTPUTS, TWISTS
 from c4_bringup.interpreter import C4
-from c4_bringup.messages.pairing import stamp_ns
-from c4_bringup.messages.roles import TYPES_OF
 from c4_bringup.nodes.types import build, message_class
 from c4_core.errors import InputError
+from c4_io.messages.roles import TYPES_OF
+from c4_io.messages.synchronizer import stamp_ns
 
 START_S = 60.0
 

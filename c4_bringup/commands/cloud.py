@@ -5,12 +5,12 @@ from itertools import islice
 
 import numpy as np
 
-from c4_bringup.drawing import GROUND, TARGET, in_colour
 from c4_bringup.replay.run import Replay, offline_values
-from c4_bringup.replay.sources import open_source
 from c4_core.arrays import Array
 from c4_core.errors import InputError
 from c4_follower.mount import MountSettings
+from c4_io.drawing import GROUND, TARGET, in_colour
+from c4_io.replay.sources import open_source
 from c4_pipeline.pipeline import Result
 from c4_stereo.depth import cloud_of
 from c4_stereo.scene import ASSUMED_GROUND

@@ -10,9 +10,9 @@ from typing import Any
 import cv2
 from tqdm import tqdm
 
-from c4_bringup.drawing import TARGET, draw_box, in_colour
-from c4_bringup.footage import VideoFile, is_picture, open_footage, pictures_in
 from c4_detector import Detector
+from c4_io.drawing import TARGET, draw_box, in_colour
+from c4_io.footage import VideoFile, is_picture, open_footage, pictures_in
 
 
 def run(options: Namespace) -> int:

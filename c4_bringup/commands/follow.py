@@ -10,7 +10,7 @@ from c4_bringup import node_main
 from c4_bringup.arguments import assignments
 from c4_bringup.children import Children, command_of
 from c4_bringup.launching import plan
-from c4_bringup.signals import noted_signals
+from c4_io.signals import noted_signals
 
 
 def run(options: Namespace) -> int:

@@ -11,13 +11,13 @@ from tempfile import TemporaryDirectory
 import cv2
 
 from c4_bringup.arguments import assignments
-from c4_bringup.footage import open_footage
 from c4_core.errors import InputError
 from c4_core.settings import check_values, read_yaml
 from c4_detector.dataset import Photo, load_photos
 from c4_detector.model_file import SHIPPED
 from c4_detector.training.recipe import Recipe
 from c4_detector.training.train import train, tune
+from c4_io.footage import open_footage
 
 FOOTAGE_FRAMES = 500  # spread over each video or folder
 FOOTAGE_HEIGHT = 480

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from c4_bringup.doctor.findings import Findings
-from c4_bringup.messages.pairing import stamp_ns
 from c4_follower.safety import REACTION_S
+from c4_io.messages.synchronizer import stamp_ns
 
 _SYNC = "synchronise the machines' clocks (chrony), or give every node the same use_sim_time"
 

@@ -13,12 +13,12 @@ import numpy as np
 from c4_bringup.doctor.clocks import Clocks
 from c4_bringup.doctor.findings import Findings
 from c4_bringup.embedded import slowdown
-from c4_bringup.messages.cameras import CameraSettings
-from c4_bringup.replay.frames import FootageSettings, frames_from
 from c4_bringup.replay.run import Replay
 from c4_core.arrays import Array
 from c4_detector import Detector
 from c4_follower.states import State
+from c4_io.messages.cameras import CameraSettings
+from c4_io.replay.frames import FootageSettings, frames_from
 from c4_pipeline.pipeline import Result
 from c4_stereo.depth import cloud_of
 from c4_stereo.frame import Frame

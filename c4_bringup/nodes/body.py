@@ -4,8 +4,6 @@ import math
 import time
 from functools import partial
 
-from c4_bringup.messages.roles import TF
-from c4_bringup.messages.senses import Senses
 from c4_bringup.nodes.base import StageNode
 from c4_bringup.nodes.inbox import Inbox
 from c4_bringup.nodes.inputs import listen_to
@@ -13,6 +11,8 @@ from c4_bringup.nodes.matching import MatchedInput
 from c4_bringup.nodes.types import is_installed
 from c4_core.errors import InputError
 from c4_follower.motion import Motion
+from c4_io.messages.robot import Senses
+from c4_io.messages.roles import TF
 from c4_pipeline.pipeline import Result
 
 PATIENCE_S = 1.5  # from the first frame, for TF to place the camera

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 from sensor_msgs.msg import Image
 
-from c4_bringup.drawing import draw_text
-from c4_bringup.footage import VideoFile
-from c4_bringup.messages.images import decode_picture
 from c4_bringup.nodes.sim import SimNode
+from c4_io.drawing import draw_text
+from c4_io.footage import VideoFile
+from c4_io.messages.images import decode_picture
 
 
 @dataclass

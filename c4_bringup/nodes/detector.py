@@ -3,19 +3,19 @@
 from typing import Any
 
 from c4_bringup.interface import OUTPUTS
-from c4_bringup.messages.cameras import CameraSettings
-from c4_bringup.messages.outputs import (
+from c4_bringup.nodes.base import StageNode
+from c4_bringup.nodes.inputs import CameraInput
+from c4_bringup.nodes.types import build
+from c4_core.pose import Pose
+from c4_io.messages.cameras import CameraSettings
+from c4_io.messages.outputs import (
     Makers,
     camera_topics,
     debug_topics,
     read_ground,
     read_hypotheses,
 )
-from c4_bringup.messages.vision import read_boxes, vision_topics
-from c4_bringup.nodes.base import StageNode
-from c4_bringup.nodes.inputs import CameraInput
-from c4_bringup.nodes.types import build
-from c4_core.pose import Pose
+from c4_io.messages.vision import read_boxes, vision_topics
 from c4_pipeline.people import DetectorSettings, PeopleFinder
 from c4_pipeline.pipeline import Result
 from c4_stereo.frame import Frame

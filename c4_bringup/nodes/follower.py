@@ -9,11 +9,6 @@ from diagnostic_msgs.msg import DiagnosticStatus
 
 from c4_bringup.catalogue import DriveSettings
 from c4_bringup.interface import CONTROLS
-from c4_bringup.messages.cameras import CameraSettings
-from c4_bringup.messages.clouds import read_rows
-from c4_bringup.messages.frames import frame_of
-from c4_bringup.messages.outputs import Makers, base_topics, debug_topics
-from c4_bringup.messages.senses import Senses
 from c4_bringup.nodes.base import StageNode
 from c4_bringup.nodes.body import Body
 from c4_bringup.nodes.deadman import Deadman
@@ -29,6 +24,11 @@ from c4_follower.motion import Motion
 from c4_follower.mount import MountSettings
 from c4_follower.safety import SafetySettings
 from c4_follower.states import MOVING, Decision, State
+from c4_io.messages.cameras import CameraSettings
+from c4_io.messages.clouds import read_rows
+from c4_io.messages.frames import frame_of
+from c4_io.messages.outputs import Makers, base_topics, debug_topics
+from c4_io.messages.robot import Senses
 from c4_pipeline.pipeline import Result
 from c4_stereo.scene import Scene
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from c4_bringup.catalogue import TopicSettings, topic_names
 from c4_bringup.interface import CLOUD
-from c4_bringup.messages.cameras import CameraSettings
-from c4_bringup.messages.frames import FrameAssembler
-from c4_bringup.messages.pairing import Pairing, stamp_ns
-from c4_bringup.messages.roles import INFO_OF, NONE
 from c4_bringup.nodes.base import StageNode
 from c4_bringup.nodes.matching import MatchedInput
+from c4_io.messages.cameras import CameraSettings
+from c4_io.messages.frames import FrameAssembler
+from c4_io.messages.roles import INFO_OF, NONE
+from c4_io.messages.synchronizer import Pairing, stamp_ns
 from c4_stereo.frame import Frame
 
 # With fewer than five, an image is evicted while its lost fragments are being resent. Several

@@ -6,8 +6,8 @@ from typing import Any
 
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
-from c4_bringup.messages.roles import ONCE, TYPES_OF
 from c4_bringup.nodes.base import StageNode
+from c4_io.messages.roles import ONCE, TYPES_OF
 
 SILENT_S = 2.0
 LOSS_FIX = "make the publisher reliable, or start it with config/fastdds.xml"

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from rclpy.node import Node
 
-from c4_bringup.bags.bag import Bag
 from c4_bringup.interface import TWISTS
-from c4_bringup.messages.roles import ONCE, ROBOT_ROLES
 from c4_bringup.nodes.parameters import qos_profile
 from c4_bringup.nodes.types import is_installed, message_class
+from c4_io.bags.bag import Bag
+from c4_io.messages.roles import ONCE, ROBOT_ROLES
 
 SETTLE_S = 1.0  # for the other subscribers to be found, and for the last frame to be used
 LONGEST_PAUSE_S = 2.0

@@ -15,8 +15,8 @@ from c4_bringup.nodes.follower import FollowerNode
 from c4_bringup.nodes.loop import Loop
 from c4_bringup.nodes.stereo import StereoNode
 from c4_bringup.nodes.tracker import TrackerNode
-from c4_bringup.signals import noted_signals
 from c4_core.errors import InputError
+from c4_io.signals import noted_signals
 
 STAGES: dict[str, Callable[..., StageNode]] = {
     "c4_stereo": StereoNode,

@@ -3,12 +3,12 @@
 from typing import Any
 
 from c4_bringup.interface import OUTPUTS
-from c4_bringup.messages.cameras import CameraSettings
-from c4_bringup.messages.outputs import Makers, camera_topics
 from c4_bringup.nodes.base import StageNode
 from c4_bringup.nodes.inputs import CameraInput
 from c4_bringup.nodes.types import build
 from c4_follower.states import State
+from c4_io.messages.cameras import CameraSettings
+from c4_io.messages.outputs import Makers, camera_topics
 from c4_pipeline.pipeline import Result
 from c4_stereo.frame import Frame
 from c4_stereo.scene import SceneFinder, SceneSettings

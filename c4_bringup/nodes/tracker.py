@@ -2,12 +2,6 @@
 
 from typing import Any
 
-from c4_bringup.messages.cameras import CameraSettings
-from c4_bringup.messages.clouds import read_rows
-from c4_bringup.messages.frames import frame_of
-from c4_bringup.messages.outputs import Makers, base_topics, read_hypotheses
-from c4_bringup.messages.senses import Senses
-from c4_bringup.messages.vision import vision_topics
 from c4_bringup.nodes.base import StageNode
 from c4_bringup.nodes.body import Body
 from c4_bringup.nodes.inputs import CloudInput
@@ -15,6 +9,12 @@ from c4_bringup.nodes.types import build
 from c4_core.rows import DETECTION
 from c4_follower.mount import MountSettings
 from c4_follower.tracker import Tracker, TrackerSettings
+from c4_io.messages.cameras import CameraSettings
+from c4_io.messages.clouds import read_rows
+from c4_io.messages.frames import frame_of
+from c4_io.messages.outputs import Makers, base_topics, read_hypotheses
+from c4_io.messages.robot import Senses
+from c4_io.messages.vision import vision_topics
 from c4_pipeline.pipeline import Result
 from c4_stereo.scene import Scene
 

@@ -6,8 +6,8 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-from c4_bringup.messages.building import Builder
 from c4_core.errors import InputError
+from c4_io.messages.building import Builder
 
 
 @cache

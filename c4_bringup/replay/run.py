@@ -6,10 +6,10 @@ from typing import Any
 
 from c4_bringup.arguments import assignments, read_settings
 from c4_bringup.catalogue import NODE_SETTINGS, RECORDING_DEFAULTS, LaunchSettings
-from c4_bringup.messages.senses import Senses
-from c4_bringup.replay.frames import FootageSettings
 from c4_core.errors import InputError
 from c4_core.settings import Settings
+from c4_io.messages.robot import Senses
+from c4_io.replay.frames import FootageSettings
 from c4_pipeline.pipeline import Pipeline, Result
 from c4_stereo.frame import Frame
 

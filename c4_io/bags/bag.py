@@ -8,11 +8,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from c4_bringup.bags.files import BagFile, files_of
-from c4_bringup.bags.salvage import zstd
-from c4_bringup.bags.types import STORE
-from c4_bringup.messages.roles import INFO_OF, TF
 from c4_core.errors import InputError
+from c4_io.bags.files import BagFile, files_of
+from c4_io.bags.salvage import zstd
+from c4_io.bags.types import STORE
+from c4_io.messages.roles import INFO_OF, TF
 
 _RENAMED = {"tf/msg/tfMessage": TF}
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"

@@ -5,9 +5,9 @@ from functools import cache
 from importlib import resources
 from typing import Any
 
-from c4_bringup.messages.names import words
-from c4_bringup.messages.roles import DEPTH_ROLES
 from c4_core.settings import Settings, read_yaml, setting
+from c4_io.messages.names import words
+from c4_io.messages.roles import DEPTH_ROLES
 
 
 @cache

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from c4_bringup.messages.calibration import read_calibration
-from c4_bringup.messages.cameras import CameraSettings
-from c4_bringup.messages.images import decode_depth, decode_disparity, decode_picture
-from c4_bringup.messages.names import says_registered
-from c4_bringup.messages.pairing import Pairing, stamp_ns
-from c4_bringup.messages.roles import INFO_OF
 from c4_core.arrays import Array
 from c4_core.errors import InputError
+from c4_io.messages.calibration import read_calibration
+from c4_io.messages.cameras import CameraSettings
+from c4_io.messages.images import decode_depth, decode_disparity, decode_picture
+from c4_io.messages.names import says_registered
+from c4_io.messages.roles import INFO_OF
+from c4_io.messages.synchronizer import Pairing, stamp_ns
 from c4_stereo.camera import Camera
 from c4_stereo.frame import Frame, RightView
 

@@ -10,16 +10,16 @@ from typing import Any
 import cv2
 from rosbags.rosbag2 import StoragePlugin, Writer
 
-from c4_bringup.bags.types import STORE, build
-from c4_bringup.catalogue import REPLAY_NAMESPACE
-from c4_bringup.drawing import draw_result
-from c4_bringup.footage import VideoFile
-from c4_bringup.messages.outputs import base_topics, camera_link, camera_topics
 from c4_core.arrays import Array
 from c4_core.boxes import clipped
 from c4_core.errors import InputError
 from c4_follower.mount import MountSettings
 from c4_follower.states import Decision
+from c4_io.bags.types import STORE, build
+from c4_io.drawing import draw_result
+from c4_io.footage import VideoFile
+from c4_io.messages.names import REPLAY_NAMESPACE
+from c4_io.messages.outputs import base_topics, camera_link, camera_topics
 from c4_pipeline.pipeline import Result
 from c4_stereo.frame import Frame
 

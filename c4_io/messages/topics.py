@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from c4_bringup.messages.cameras import CameraSettings
-from c4_bringup.messages.frames import frame_of
-from c4_bringup.messages.images import encoding_of
-from c4_bringup.messages.names import device, folder, other_robots, stream, words
-from c4_bringup.messages.roles import DEPTH_ROLES, INFO_OF, NONE, TYPES_OF
 from c4_core.errors import InputError
+from c4_io.messages.cameras import CameraSettings
+from c4_io.messages.frames import frame_of
+from c4_io.messages.images import encoding_of
+from c4_io.messages.names import device, folder, other_robots, stream, words
+from c4_io.messages.roles import DEPTH_ROLES, INFO_OF, NONE, TYPES_OF
 
 _INFRARED = {"ir", "infra", "infra1", "infra2", "thermal"}
 # image_proc's versions of one picture, best first.

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import cv2
 
-from c4_bringup.messages.compression import check_size
 from c4_core.arrays import Array
 from c4_core.errors import InputError
 from c4_detector.dataset import read_image
+from c4_io.messages.compression import check_size
 
 PICTURE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".pgm", ".ppm", ".tif", ".tiff", ".webp"}
 

@@ -11,10 +11,10 @@ from typing import Any
 
 from rosbags import rosbag1, rosbag2
 
-from c4_bringup.bags.salvage import SALVAGERS, Record, zstd
-from c4_bringup.footage import natural_order
 from c4_core.errors import InputError
 from c4_core.settings import read_yaml
+from c4_io.bags.salvage import SALVAGERS, Record, zstd
+from c4_io.footage import natural_order
 
 _PACKED = ".zstd"
 

@@ -7,9 +7,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from c4_bringup.messages.compression import check_size, decompress
 from c4_core.arrays import Array
 from c4_core.errors import InputError
+from c4_io.messages.compression import check_size, decompress
 from c4_stereo.frame import Disparity
 
 # A layout's channels, and its conversion to BGR. OpenCV names a Bayer pattern by its second row

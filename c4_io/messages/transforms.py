@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from c4_bringup.messages.frames import frame_of
-from c4_bringup.messages.pairing import stamp_ns
 from c4_core.arrays import Array
 from c4_core.errors import InputError
+from c4_io.messages.frames import frame_of
+from c4_io.messages.synchronizer import stamp_ns
 
 MOST_FRAMES = 2000
 

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from c4_bringup.drawing import DROP, OBSTACLE, Colour, track_colour
-from c4_bringup.messages.building import Builder
 from c4_core.pose import Pose
+from c4_io.drawing import DROP, OBSTACLE, Colour, track_colour
+from c4_io.messages.building import Builder
 from c4_pipeline.pipeline import Result
 
 _CYLINDER, _POINTS, _TEXT = 3, 8, 9

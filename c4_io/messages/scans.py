@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from c4_bringup.messages.frames import frame_of
 from c4_core.arrays import Array
 from c4_core.errors import InputError
 from c4_core.rows import OBSTACLE, rows
+from c4_io.messages.frames import frame_of
 
 REACH_M = 4.0
 STALE_S = 0.5

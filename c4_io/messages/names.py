@@ -2,6 +2,8 @@
 
 import re
 
+REPLAY_NAMESPACE = "c4_replay"  # of all output from recorded input, so that it drives no robot
+
 
 def words(topic: str) -> set[str]:
     return set(re.split(r"[/_]", topic.lower()))

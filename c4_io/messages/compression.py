@@ -6,10 +6,10 @@ from typing import Any
 import cv2
 import numpy as np
 
-from c4_bringup import _loops  # type: ignore[attr-defined]
 from c4_core.arrays import Array
 from c4_core.errors import InputError
 from c4_core.limits import MAX_SIDE
+from c4_io import _loops  # type: ignore[attr-defined]
 
 _RVL_HEADER = struct.Struct("<II")
 

@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from c4_bringup.bags.bag import Bag
-from c4_bringup.bags.files import files_of
-from c4_bringup.footage import open_footage
-from c4_bringup.messages.calibration import read_calibration
-from c4_bringup.messages.cameras import CameraSettings
-from c4_bringup.messages.frames import check_calibrated
-from c4_bringup.messages.senses import Senses
-from c4_bringup.messages.topics import find_topics
-from c4_bringup.replay.frames import FootageSettings, frames_from
 from c4_core.errors import InputError
+from c4_io.bags.bag import Bag
+from c4_io.bags.files import files_of
+from c4_io.footage import open_footage
+from c4_io.messages.calibration import read_calibration
+from c4_io.messages.cameras import CameraSettings
+from c4_io.messages.frames import check_calibrated
+from c4_io.messages.robot import Senses
+from c4_io.messages.topics import find_topics
+from c4_io.replay.frames import FootageSettings, frames_from
 from c4_stereo.camera import Camera
 from c4_stereo.frame import Frame
 

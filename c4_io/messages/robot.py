@@ -4,15 +4,15 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from c4_bringup.messages.frames import frame_of
-from c4_bringup.messages.mounts import camera_mount, scan_mount
-from c4_bringup.messages.pairing import stamp_ns
-from c4_bringup.messages.scans import ScanLog
-from c4_bringup.messages.transforms import Transforms
 from c4_core.arrays import Array
 from c4_core.pose import Pose
 from c4_follower.motion import Motion, MotionLog
 from c4_follower.mount import MountSettings
+from c4_io.messages.frames import frame_of
+from c4_io.messages.mounts import camera_mount, scan_mount
+from c4_io.messages.scans import ScanLog
+from c4_io.messages.synchronizer import stamp_ns
+from c4_io.messages.transforms import Transforms
 
 _ADRIFT = "TF ties {} to {}, and not to {}: set base_frame, or camera_x and the like"
 

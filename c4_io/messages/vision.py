@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from c4_bringup.messages.building import Builder
-from c4_bringup.messages.outputs import Makers
 from c4_core.arrays import Array
 from c4_core.errors import InputError
+from c4_io.messages.building import Builder
+from c4_io.messages.outputs import Makers
 from c4_pipeline.pipeline import Result
 from c4_stereo.hypotheses import TYPICAL_HEIGHT_M
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from c4_bringup.messages.cameras import CameraSettings
-from c4_bringup.messages.frames import FrameAssembler, frame_of
-from c4_bringup.messages.images import decode_picture
-from c4_bringup.messages.pairing import stamp_ns
-from c4_bringup.messages.roles import ROBOT_ROLES
-from c4_bringup.messages.senses import Senses
 from c4_core.arrays import Array
 from c4_core.errors import InputError
 from c4_core.settings import Settings, setting
+from c4_io.messages.cameras import CameraSettings
+from c4_io.messages.frames import FrameAssembler, frame_of
+from c4_io.messages.images import decode_picture
+from c4_io.messages.robot import Senses
+from c4_io.messages.roles import ROBOT_ROLES
+from c4_io.messages.synchronizer import stamp_ns
 from c4_stereo.camera import Camera
 from c4_stereo.frame import Frame
 

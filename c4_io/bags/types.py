@@ -7,7 +7,7 @@ import numpy as np
 from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_typestore
 
-from c4_bringup.messages.building import Builder
+from c4_io.messages.building import Builder
 
 STORE = get_typestore(Stores.ROS2_JAZZY)
 _BLANKS = {"string": "", "bool": False, "float32": 0.0, "float64": 0.0}

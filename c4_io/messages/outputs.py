@@ -11,15 +11,15 @@ from typing import Any
 import cv2
 import numpy as np
 
-from c4_bringup.drawing import draw_result
-from c4_bringup.messages.building import Builder
-from c4_bringup.messages.clouds import read_rows
-from c4_bringup.messages.markers import markers
 from c4_core.arrays import Array
 from c4_core.pose import Pose
 from c4_core.rows import HYPOTHESIS, rows
 from c4_follower.mount import MountSettings
 from c4_follower.states import MOVING
+from c4_io.drawing import draw_result
+from c4_io.messages.building import Builder
+from c4_io.messages.clouds import read_rows
+from c4_io.messages.markers import markers
 from c4_pipeline.pipeline import Result
 from c4_stereo.ground import Ground
 from c4_stereo.scene import ASSUMED_GROUND
