@@ -24,4 +24,4 @@ lint: install
 	$(BIN)/mypy
 
 reference: install
-	$(BIN)/python -m c4_bringup.reference docs
+	$(BIN)/python -m c4_tools.reference docs

@@ -71,7 +71,7 @@ setup(
             "initializedcheck": False,
         },
     ),
-    entry_points={"console_scripts": ["c4 = c4_bringup.cli:main"]},
+    entry_points={"console_scripts": ["c4 = c4_tools.cli:main"]},
     install_requires=[
         "numpy>=1.21",
         "opencv-python-headless>=4.5.4,<5",  # as in every ROS; cv_bridge fails under 5

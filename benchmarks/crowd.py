@@ -5,12 +5,12 @@ import time
 
 import numpy as np
 
-from c4_bringup.cli import quieten_libraries
 from c4_core.pose import Pose
 from c4_core.rows import APPEARANCE, DETECTION, HYPOTHESIS, rows
 from c4_detector import Detector
 from c4_follower.motion import Motion
 from c4_follower.states import State
+from c4_io.program import quieten_libraries
 from c4_pipeline.pipeline import Pipeline
 from c4_sim.hall import hall
 from c4_sim.render import Renderer

@@ -10,7 +10,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from c4_bringup.replay.run import Replay
 from c4_core.arrays import Array
 from c4_core.boxes import clipped, intersections
 from c4_core.pose import Pose
@@ -26,6 +25,7 @@ from c4_stereo.camera import Camera
 from c4_stereo.frame import Frame
 from c4_stereo.ranging import range_from_depth
 from c4_stereo.scene import SceneFinder, SceneSettings
+from c4_tools.replay import Replay
 
 Labelled = Iterator[tuple[Frame, Array, Array]]  # the people who count, and those who do not
 

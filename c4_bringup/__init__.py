@@ -1,1 +1,1 @@
-"""The pipeline that wires the stages together, and everything that faces the outside world."""
+"""The ROS 2 nodes, and their launching."""

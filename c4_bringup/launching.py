@@ -12,7 +12,7 @@ from typing import Any
 
 from c4_bringup import embedded
 from c4_bringup.arguments import NODES, read_settings
-from c4_bringup.catalogue import (
+from c4_bringup.settings import (
     NODE_SETTINGS,
     RECORDING_DEFAULTS,
     SIM_NAMESPACE,

@@ -3,8 +3,8 @@
 import os
 import sys
 
-from c4_bringup.cli import explained
 from c4_bringup.dds import large_frames
+from c4_io.program import explained
 
 
 def main(name: str, ros_arguments: list[str]) -> int:

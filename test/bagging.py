@@ -9,8 +9,8 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 from scenes import rig, standing
 
-from c4_bringup.cli import main
 from c4_io.bags.types import STORE, build
+from c4_tools.cli import main
 
 PLACE = 3.1, 0.6
 IMAGE, INFO, DEPTH = "/cam/color/image_raw", "/cam/color/camera_info", "/cam/depth/image"

@@ -11,9 +11,9 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import String
 from std_srvs.srv import SetBool
 
-from c4_bringup.catalogue import DEFAULT_TOPICS
-from c4_bringup.interpreter import C4
 from c4_bringup.nodes.sim import SimNode
+from c4_bringup.settings import DEFAULT_TOPICS
+from c4_tools.executable import C4
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 

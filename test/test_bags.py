@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 from bagging import DEPTH, IMAGE, INFO, PLACE, position, recorded, replay, write_bag
 
-from c4_bringup.cli import main
-from c4_bringup.interpreter import C4
 from c4_io.bags.bag import Bag
 from c4_io.messages.synchronizer import stamp_ns
+from c4_tools.cli import main
+from c4_tools.executable import C4
 
 FORMS = {
     "mcap": ("b", "MCAP", None),

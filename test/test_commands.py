@@ -9,13 +9,13 @@ from bagging import replay
 from rosbags.highlevel import AnyReader
 from scenes import rig, standing, true_box
 
-from c4_bringup.bench.stages import STAGES
-from c4_bringup.cli import main
-from c4_bringup.interpreter import C4
-from c4_bringup.replay.run import Replay
 from c4_core.boxes import overlaps
 from c4_io.replay.sources import open_source
 from c4_stereo.scene import SceneFinder, SceneSettings
+from c4_tools.bench.stages import STAGES
+from c4_tools.cli import main
+from c4_tools.executable import C4
+from c4_tools.replay import Replay
 
 
 @pytest.fixture(scope="module")

@@ -3,8 +3,8 @@ import pytest
 from bagging import DEPTH, IMAGE, INFO, recorded, view, write_bag
 from scenes import standing
 
-from c4_bringup.cli import main
 from c4_io.bags.types import build
+from c4_tools.cli import main
 
 
 def a_wall(messages):

@@ -7,12 +7,12 @@ import pytest
 from bagging import recorded, write_bag
 from scenes import standing
 
-from c4_bringup.interpreter import C4
 from c4_core.rows import Command
 from c4_io.bags import types
 from c4_io.messages.cameras import presets
 from c4_io.messages.images import decode_depth
 from c4_io.messages.synchronizer import stamp_ns
+from c4_tools.executable import C4
 
 pytest.importorskip("rclpy")
 from geometry_msgs.msg import Twist

@@ -7,9 +7,9 @@ from dataclasses import replace
 import pytest
 
 from c4_bringup import embedded
-from c4_bringup.simulation.loop import simulate
 from c4_pipeline.pipeline import Pipeline
 from c4_sim.scenario import Scenario
+from c4_tools.simulation.loop import simulate
 
 PROBE = """
 import json, os, time, cv2

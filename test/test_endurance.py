@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from c4_bringup.bench.processes import family, peak_megabytes
 from c4_sim.hall import hall
+from c4_tools.bench.processes import family, peak_megabytes
 
 pytest.importorskip("rclpy")
 from geometry_msgs.msg import PointStamped, PoseStamped

@@ -24,9 +24,6 @@ from bagging import (
     write_bag,
 )
 
-from c4_bringup.cli import main
-from c4_bringup.commands.cloud import marked_cloud
-from c4_bringup.replay.run import Replay
 from c4_io.bags.bag import Bag
 from c4_io.bags.types import build
 from c4_io.drawing import GROUND, TARGET
@@ -36,6 +33,9 @@ from c4_io.messages.names import says_registered
 from c4_io.messages.synchronizer import stamp_ns
 from c4_io.replay.sources import open_source
 from c4_stereo.camera import Camera
+from c4_tools.cli import main
+from c4_tools.commands.cloud import marked_cloud
+from c4_tools.replay import Replay
 
 
 def pixels(topic, change, encoding):

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from scenes import curve, figure, standing
 
-from c4_bringup.interpreter import C4
 from c4_core.rows import TRACK
 from c4_io.messages.clouds import read_rows
 from c4_sim.figures import read_cutout
 from c4_sim.scenario import Scenario
+from c4_tools.executable import C4
 
 pytest.importorskip("rclpy")
 from geometry_msgs.msg import PointStamped, TwistStamped

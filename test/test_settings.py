@@ -2,12 +2,12 @@ import pytest
 import yaml
 from conftest import ROOT
 
-from c4_bringup import reference
 from c4_bringup.arguments import with_params_file
 from c4_bringup.interface import OUTPUTS
 from c4_bringup.launching import GROUPS, plan
 from c4_core.errors import InputError
 from c4_core.settings import read_yaml
+from c4_tools import reference
 
 
 @pytest.mark.parametrize(

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from c4_bringup.cli import main
-from c4_bringup.simulation.loop import settings_for, simulate
-from c4_bringup.simulation.score import Score
 from c4_core.errors import InputError
 from c4_core.rows import Command
 from c4_follower.states import State
 from c4_pipeline.pipeline import Pipeline
 from c4_sim.scenario import Scenario, names
+from c4_sim.score import Score
+from c4_tools.cli import main
+from c4_tools.simulation.loop import settings_for, simulate
 
 
 def run(scenario, seed=0, seconds=None, **values):

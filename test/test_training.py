@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from scenes import rig, standing, true_box
 
-from c4_bringup.cli import main
 from c4_core.boxes import overlaps
 from c4_detector import Detector, kernels
 from c4_detector.dataset import load_photos
@@ -15,6 +14,7 @@ from c4_detector.training.examples import Example
 from c4_detector.training.recipe import Recipe
 from c4_detector.training.samples import Samples
 from c4_detector.training.views import Views
+from c4_tools.cli import main
 
 svm = pytest.importorskip("sklearn.svm")
 QUICK = "bootstrap_rounds:=2", "bootstrap_negatives:=300", "hik_negatives:=500", "hold_out:=3"

@@ -9,9 +9,9 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
 from c4_bringup.embedded import Throttle
 from c4_bringup.interface import OUTPUTS
-from c4_bringup.nodes.inbox import Inbox
 from c4_bringup.nodes.meter import Meter
 from c4_bringup.nodes.parameters import SettingsNode
+from c4_bringup.nodes.subscription import Inbox
 from c4_bringup.nodes.types import build, is_installed, message_class
 from c4_core.errors import InputError
 from c4_io.messages.outputs import Makers

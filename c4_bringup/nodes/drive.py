@@ -8,10 +8,10 @@ from typing import Any
 from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy
 
-from c4_bringup.catalogue import DriveSettings, TopicSettings, topic_names
 from c4_bringup.interface import TWISTS
 from c4_bringup.nodes.base import StageNode, throttle
 from c4_bringup.nodes.types import build
+from c4_bringup.settings import DriveSettings, TopicSettings, topic_names
 from c4_core.rows import Command
 from c4_follower.mount import MountSettings
 from c4_follower.states import MOVING, Decision

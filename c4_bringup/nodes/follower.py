@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 
-from c4_bringup.catalogue import DriveSettings
 from c4_bringup.interface import CONTROLS
 from c4_bringup.nodes.base import StageNode
-from c4_bringup.nodes.body import Body
 from c4_bringup.nodes.deadman import Deadman
 from c4_bringup.nodes.drive import Drive
 from c4_bringup.nodes.inputs import CloudInput, listen_to
+from c4_bringup.nodes.robot import Body
 from c4_bringup.nodes.tracker import TrackerNode
 from c4_bringup.nodes.types import build, message_class
+from c4_bringup.settings import DriveSettings
 from c4_core.errors import InputError
 from c4_core.rows import OBSTACLE, TRACK
 from c4_follower.controller import ControlSettings

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from c4_bringup.catalogue import TopicSettings, topic_names
 from c4_bringup.interface import CLOUD
 from c4_bringup.nodes.base import StageNode
 from c4_bringup.nodes.matching import MatchedInput
+from c4_bringup.settings import TopicSettings, topic_names
 from c4_io.messages.cameras import CameraSettings
 from c4_io.messages.frames import FrameAssembler
 from c4_io.messages.roles import INFO_OF, NONE

@@ -12,8 +12,8 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-from c4_bringup.catalogue import NODE_SETTINGS, TUNABLE
 from c4_bringup.qos import overrides_for, split_qos
+from c4_bringup.settings import NODE_SETTINGS, TUNABLE
 from c4_core.errors import InputError
 from c4_core.settings import Declaration, Settings, check_values
 

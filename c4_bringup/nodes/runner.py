@@ -11,8 +11,8 @@ from rclpy.signals import SignalHandlerOptions
 
 from c4_bringup.nodes.base import StageNode, throttle
 from c4_bringup.nodes.detector import DetectorNode
+from c4_bringup.nodes.executor import Loop
 from c4_bringup.nodes.follower import FollowerNode
-from c4_bringup.nodes.loop import Loop
 from c4_bringup.nodes.stereo import StereoNode
 from c4_bringup.nodes.tracker import TrackerNode
 from c4_core.errors import InputError

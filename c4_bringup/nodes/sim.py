@@ -11,8 +11,8 @@ from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image, JointState
 from std_msgs.msg import Float64MultiArray
 
-from c4_bringup.catalogue import DEFAULT_TOPICS
 from c4_bringup.nodes.types import build
+from c4_bringup.settings import DEFAULT_TOPICS
 from c4_core.rows import Command
 from c4_follower.mount import MountSettings
 from c4_sim.hall import hall

@@ -3,8 +3,8 @@
 from typing import Any
 
 from c4_bringup.nodes.base import StageNode
-from c4_bringup.nodes.body import Body
 from c4_bringup.nodes.inputs import CloudInput
+from c4_bringup.nodes.robot import Body
 from c4_bringup.nodes.types import build
 from c4_core.rows import DETECTION
 from c4_follower.mount import MountSettings

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from c4_bringup.doctor.findings import Findings
 from c4_follower.safety import REACTION_S
 from c4_io.messages.synchronizer import stamp_ns
+from c4_tools.doctor.findings import Findings
 
 _SYNC = "synchronise the machines' clocks (chrony), or give every node the same use_sim_time"
 

@@ -8,7 +8,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from c4_bringup.replay.run import Replay
 from c4_core.errors import InputError
 from c4_core.pose import Pose
 from c4_io.replay.sources import open_source
@@ -18,6 +17,7 @@ from c4_sim.render import Renderer
 from c4_sim.world import Walker
 from c4_stereo.camera import Camera
 from c4_stereo.frame import Frame, RightView
+from c4_tools.replay import Replay
 
 Size = tuple[int, int]
 SIZES = (320, 240), (640, 480), (1280, 720), (1920, 1080)

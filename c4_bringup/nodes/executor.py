@@ -11,7 +11,7 @@ from typing import Any
 from rclpy.impl.implementation_singleton import rclpy_implementation as _rclpy
 
 from c4_bringup.nodes.base import StageNode
-from c4_bringup.nodes.inbox import Inbox
+from c4_bringup.nodes.subscription import Inbox
 
 LONGEST_SLEEP_S = 0.25
 

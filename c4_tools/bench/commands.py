@@ -7,12 +7,12 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from c4_bringup.bench.cases import RATE_HZ, Case
-from c4_bringup.bench.processes import peak_megabytes
-from c4_bringup.bench.report import Timing
-from c4_bringup.interpreter import C4
 from c4_core.errors import InputError
 from c4_io.footage import VideoFile
+from c4_tools.bench.cases import RATE_HZ, Case
+from c4_tools.bench.processes import peak_megabytes
+from c4_tools.bench.report import Timing
+from c4_tools.executable import C4
 
 
 def time_commands(case: Case, model: str, samples: int) -> list[Timing]:

@@ -10,10 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from c4_bringup.doctor.clocks import Clocks
-from c4_bringup.doctor.findings import Findings
 from c4_bringup.embedded import slowdown
-from c4_bringup.replay.run import Replay
 from c4_core.arrays import Array
 from c4_detector import Detector
 from c4_follower.states import State
@@ -23,6 +20,9 @@ from c4_pipeline.pipeline import Result
 from c4_stereo.depth import cloud_of
 from c4_stereo.frame import Frame
 from c4_stereo.ranging import depths_in, range_from_box
+from c4_tools.doctor.clocks import Clocks
+from c4_tools.doctor.findings import Findings
+from c4_tools.replay import Replay
 
 FRAMES = 30
 WAIST_M = 1.0  # with less of a person in view than this, the detector loses them

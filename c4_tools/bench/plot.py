@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import ScalarFormatter
 
-from c4_bringup.bench.report import PEER, title
+from c4_tools.bench.report import PEER, title
 
 
 def plot(figures: dict[str, Any], path: Path) -> None:

@@ -11,12 +11,12 @@ from c4_bringup.arguments import assignments, with_params_file
 from c4_bringup.children import Children
 from c4_bringup.dds import large_frames, private_dds
 from c4_bringup.launching import plan
-from c4_bringup.nodes.demo import DemoNode, Film
 from c4_bringup.nodes.runner import spin
 from c4_bringup.nodes.sim import RATE_HZ
 from c4_core.errors import InputError
 from c4_follower.controller import ControlSettings
 from c4_io.footage import VideoFile
+from c4_tools.demo_node import DemoNode, Film
 
 START_S = 30.0
 SETTLING_S = 4.0  # the robot starts well back, so the first seconds are not scored

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from c4_bringup.arguments import assignments, read_settings
-from c4_bringup.catalogue import NODE_SETTINGS, RECORDING_DEFAULTS, LaunchSettings
+from c4_bringup.settings import NODE_SETTINGS, RECORDING_DEFAULTS, LaunchSettings
 from c4_core.errors import InputError
 from c4_core.settings import Settings
 from c4_io.messages.robot import Senses

@@ -5,9 +5,9 @@ import time
 from functools import partial
 
 from c4_bringup.nodes.base import StageNode
-from c4_bringup.nodes.inbox import Inbox
 from c4_bringup.nodes.inputs import listen_to
 from c4_bringup.nodes.matching import MatchedInput
+from c4_bringup.nodes.subscription import Inbox
 from c4_bringup.nodes.types import is_installed
 from c4_core.errors import InputError
 from c4_follower.motion import Motion

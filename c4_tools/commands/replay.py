@@ -7,10 +7,10 @@ from itertools import takewhile
 
 from tqdm import tqdm
 
-from c4_bringup.replay.run import Replay, offline_values
 from c4_io.replay.recording import Recording, check_free
 from c4_io.replay.sources import open_source
 from c4_io.signals import noted_signals
+from c4_tools.replay import Replay, offline_values
 
 MOST_CAUSES = 10
 

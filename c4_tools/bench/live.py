@@ -12,17 +12,17 @@ import cv2
 import numpy as np
 from rclpy.node import Node
 
-from c4_bringup.bench.cases import FRAMES, Case
-from c4_bringup.bench.processes import cpu_seconds, family, peak_megabytes
-from c4_bringup.bench.report import Timing
-from c4_bringup.catalogue import DEFAULT_TOPICS
 from c4_bringup.embedded import slowdown
 from c4_bringup.interface import OUTPUTS, TWISTS
-from c4_bringup.interpreter import C4
 from c4_bringup.nodes.types import build, message_class
+from c4_bringup.settings import DEFAULT_TOPICS
 from c4_core.errors import InputError
 from c4_io.messages.roles import TYPES_OF
 from c4_io.messages.synchronizer import stamp_ns
+from c4_tools.bench.cases import FRAMES, Case
+from c4_tools.bench.processes import cpu_seconds, family, peak_megabytes
+from c4_tools.bench.report import Timing
+from c4_tools.executable import C4
 
 START_S = 60.0
 

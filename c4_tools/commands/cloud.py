@@ -5,7 +5,6 @@ from itertools import islice
 
 import numpy as np
 
-from c4_bringup.replay.run import Replay, offline_values
 from c4_core.arrays import Array
 from c4_core.errors import InputError
 from c4_follower.mount import MountSettings
@@ -14,6 +13,7 @@ from c4_io.replay.sources import open_source
 from c4_pipeline.pipeline import Result
 from c4_stereo.depth import cloud_of
 from c4_stereo.scene import ASSUMED_GROUND
+from c4_tools.replay import Replay, offline_values
 
 ON_FLOOR_M, ON_PERSON_M, TALLEST_M = 0.06, 0.4, 2.1
 

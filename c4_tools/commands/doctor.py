@@ -3,20 +3,20 @@
 from argparse import Namespace
 from pathlib import Path
 
-from c4_bringup.doctor.findings import Findings
-from c4_bringup.replay.run import offline_values
+from c4_tools.doctor.findings import Findings
+from c4_tools.replay import offline_values
 
 
 def run(options: Namespace) -> int:
     findings, values = Findings(), offline_values(options.settings)
     # Each is imported only if needed: a laptop may lack ROS, and a robot rosbags.
     if bag := options.bag or values.get("bag"):
-        from c4_bringup.doctor.recorded import examine_bag
+        from c4_tools.doctor.recorded import examine_bag
 
         examine_bag(findings, Path(bag), values)
     else:
-        from c4_bringup.doctor.live import LiveDoctor
         from c4_bringup.nodes.runner import started
+        from c4_tools.doctor.live import LiveDoctor
 
         with started([]):
             LiveDoctor(findings, values).examine()

@@ -4,8 +4,8 @@ import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from c4_bringup.catalogue import TUNABLE, DriveSettings, LaunchSettings, TopicSettings
 from c4_bringup.interface import CONTROLS, FIELDS, OUTPUTS, Topic
+from c4_bringup.settings import TUNABLE, DriveSettings, LaunchSettings, TopicSettings
 from c4_core import rows
 from c4_core.settings import Settings
 from c4_detector.training.recipe import Recipe

@@ -9,8 +9,6 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
-from c4_bringup.bench.cases import Case
-from c4_bringup.bench.report import PEER, Timing
 from c4_detector import Detector
 from c4_detector.model_file import SHIPPED
 from c4_follower.motion import Motion
@@ -18,6 +16,8 @@ from c4_io.bags.types import build
 from c4_io.messages.images import decode_picture
 from c4_pipeline.pipeline import Pipeline
 from c4_stereo.frame import Frame
+from c4_tools.bench.cases import Case
+from c4_tools.bench.report import PEER, Timing
 
 # The calls that make up each stage. Time inside another of these calls counts only there.
 STAGES = {

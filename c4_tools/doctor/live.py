@@ -6,16 +6,16 @@ from typing import Any
 
 from rclpy.node import Node
 
-from c4_bringup.catalogue import DriveSettings, topic_names
-from c4_bringup.doctor.findings import Findings
-from c4_bringup.doctor.streams import Streams
 from c4_bringup.nodes.drive import deaf_base, match_base
 from c4_bringup.nodes.types import is_installed
 from c4_bringup.qos import overrides_for
+from c4_bringup.settings import DriveSettings, topic_names
 from c4_core.errors import InputError
 from c4_io.messages.cameras import CameraSettings
 from c4_io.messages.roles import NONE, TF, TYPES_OF
 from c4_io.messages.topics import find_topics
+from c4_tools.doctor.findings import Findings
+from c4_tools.doctor.streams import Streams
 
 DISCOVERY_S, LONGEST_DISCOVERY_S = 1.5, 6.0
 

@@ -14,19 +14,19 @@ from tqdm import tqdm
 
 from c4_bringup import embedded
 from c4_bringup.arguments import assignments, read_settings
-from c4_bringup.catalogue import NODE_SETTINGS, LaunchSettings
-from c4_bringup.cli import quieten_libraries
-from c4_bringup.simulation.baseline import NearestFollower
-from c4_bringup.simulation.loop import RATE_HZ, settings_for, simulate
-from c4_bringup.simulation.score import Score
+from c4_bringup.settings import NODE_SETTINGS, LaunchSettings
 from c4_core.arrays import Array
 from c4_core.errors import InputError
 from c4_io.drawing import draw_result, draw_text
 from c4_io.footage import VideoFile, pictures_in
 from c4_io.messages.cameras import CameraSettings
+from c4_io.program import quieten_libraries
 from c4_pipeline.pipeline import Pipeline
 from c4_sim.figures import read_cutout
 from c4_sim.scenario import Scenario, names
+from c4_sim.score import Score
+from c4_tools.simulation.baseline import NearestFollower
+from c4_tools.simulation.loop import RATE_HZ, settings_for, simulate
 
 
 def run(options: Namespace) -> int:

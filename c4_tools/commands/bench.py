@@ -11,13 +11,13 @@ from pathlib import Path
 from tqdm import tqdm
 
 from c4_bringup import embedded
-from c4_bringup.bench.cases import PEOPLE, SIZES, Case, Size, recorded, simulated
-from c4_bringup.bench.commands import time_commands
-from c4_bringup.bench.report import Timing, report, table
-from c4_bringup.bench.stages import time_calls, time_stages
 from c4_bringup.dds import private_dds
-from c4_bringup.interpreter import C4
 from c4_detector import Detector
+from c4_tools.bench.cases import PEOPLE, SIZES, Case, Size, recorded, simulated
+from c4_tools.bench.commands import time_commands
+from c4_tools.bench.report import Timing, report, table
+from c4_tools.bench.stages import time_calls, time_stages
+from c4_tools.executable import C4
 
 USUAL_SIZE = 640, 480
 # Within the folder of test data, where there is one.
@@ -53,7 +53,7 @@ def run(options: Namespace) -> int:
     if options.json:
         options.json.write_text(json.dumps(figures, indent=1) + "\n")
     if options.plot and find_spec("matplotlib"):
-        from c4_bringup.bench.plot import plot
+        from c4_tools.bench.plot import plot
 
         plot(figures, options.plot)
     print(f"wrote {options.plot}" if find_spec("matplotlib") else "The plot needs matplotlib.")
@@ -76,8 +76,8 @@ def _time_nodes(case: Case, options: Namespace) -> Iterator[Timing]:
     if not find_spec("rclpy"):
         print("The nodes are not timed: rclpy is missing.", file=sys.stderr)
         return
-    from c4_bringup.bench.live import time_nodes
     from c4_bringup.nodes.runner import started
+    from c4_tools.bench.live import time_nodes
 
     os.environ.update(private_dds())
     forms = {"composed": "true", "separate": "false"}

@@ -10,16 +10,16 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import QoSCompatibility, ReliabilityPolicy, qos_check_compatible
 
-from c4_bringup.doctor.clocks import Clocks
-from c4_bringup.doctor.findings import Findings
-from c4_bringup.doctor.trial import examine
-from c4_bringup.nodes.inbox import Inbox
 from c4_bringup.nodes.matching import LOSS_FIX, matched_qos
 from c4_bringup.nodes.parameters import overridden, qos_profile
+from c4_bringup.nodes.subscription import Inbox
 from c4_bringup.nodes.types import message_class
 from c4_bringup.qos import overrides_for
 from c4_io.messages.cameras import CameraSettings
 from c4_io.messages.roles import INFO_OF, ROBOT_ROLES
+from c4_tools.doctor.clocks import Clocks
+from c4_tools.doctor.findings import Findings
+from c4_tools.doctor.trial import examine
 
 LISTENING_S = 3.0
 KEPT = 15  # images of each topic, to run the pipeline on

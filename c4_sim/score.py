@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from c4_bringup.simulation.loop import RATE_HZ
 from c4_pipeline.pipeline import Result
 from c4_sim.world import World
 
+RATE_HZ = 15
 END_WITHIN_M = 3.0
 WALKING = 0.3  # m/s
 SAME_PERSON_M = 0.5

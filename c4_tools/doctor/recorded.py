@@ -6,12 +6,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from c4_bringup.doctor.clocks import Clocks
-from c4_bringup.doctor.findings import Findings
-from c4_bringup.doctor.trial import FRAMES, examine
 from c4_core.errors import InputError
 from c4_io.bags.bag import Bag, Entry
 from c4_io.messages.topics import find_topics
+from c4_tools.doctor.clocks import Clocks
+from c4_tools.doctor.findings import Findings
+from c4_tools.doctor.trial import FRAMES, examine
 
 
 def examine_bag(findings: Findings, path: Path, values: Mapping[str, Any]) -> None:
