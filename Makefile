@@ -7,7 +7,7 @@ export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 install: .venv/installed
 
 # The install is editable, so only the build files and the kernels call for another.
-.venv/installed: setup.py pyproject.toml $(wildcard c4_*/*.pyx c4_*/*.pxi c4_*/*.h)
+.venv/installed: setup.py pyproject.toml $(wildcard c4_*/*.pyx c4_*/*.pxi c4_*/*/*.pxi c4_*/*.h)
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[ros,eval,onnx,test,lint]'
 	touch $@

@@ -31,7 +31,7 @@ def loops(path: str, *flags: str) -> Extension:
         path.replace("/", "."),
         [f"{path}.pyx"],
         include_dirs=["c4_detector", "c4_stereo"],
-        depends=glob("c4_*/*.h"),
+        depends=glob("c4_*/**/*.h", recursive=True),
         # Python's own -fwrapv keeps the compiler from vectorising some of the loops.
         extra_compile_args=["-O3", "-fno-wrapv", "-funroll-loops", "-g0", *flags],
     )

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from c4_core.settings import Settings, setting
-from c4_follower.controller import ControlSettings
-from c4_follower.tracker import TrackerSettings
+from c4_follower.navigation.controller import ControlSettings
+from c4_follower.tracking.tracker import TrackerSettings
 from c4_io.messages.cameras import CameraSettings
 from c4_pipeline.pipeline import STAGE_SETTINGS
 from c4_stereo.scene import SceneSettings

@@ -2,8 +2,8 @@
 
 from libc.math cimport INFINITY, cos, expf, fabs, floor, isfinite, sin, sqrt
 
-include "_particle_loops.pxi"
-include "_map_loops.pxi"
+include "tracking/_particle_loops.pxi"
+include "navigation/_costmap_loops.pxi"
 
 
 def appearance_distances(

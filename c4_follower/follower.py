@@ -7,12 +7,12 @@ import numpy as np
 from c4_core.arrays import Array
 from c4_core.pose import Pose
 from c4_core.rows import TRACK, rows
-from c4_follower.controller import Controller, ControlSettings
 from c4_follower.motion import Motion, Odometer
 from c4_follower.mount import MountSettings
-from c4_follower.navigator import Navigator
-from c4_follower.safety import SafetySettings, stopping_speed
-from c4_follower.selection import Selector
+from c4_follower.navigation.controller import Controller, ControlSettings
+from c4_follower.navigation.navigator import Navigator
+from c4_follower.navigation.safety import SafetySettings, stopping_speed
+from c4_follower.reid.selection import Selector
 from c4_follower.states import MOVING, Decision, State
 from c4_follower.target import Target
 

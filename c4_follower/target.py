@@ -2,10 +2,10 @@
 
 from c4_core.arrays import Array
 from c4_core.pose import Place, Pose
-from c4_follower.controller import ControlSettings
-from c4_follower.identity import GRACE_S, Identity
-from c4_follower.pursuit import Pursuit
-from c4_follower.safety import SafetySettings
+from c4_follower.navigation.controller import ControlSettings
+from c4_follower.navigation.pursuit import Pursuit
+from c4_follower.navigation.safety import SafetySettings
+from c4_follower.reid.identity import GRACE_S, Identity
 
 
 class Target:

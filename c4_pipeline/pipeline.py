@@ -6,13 +6,13 @@ from typing import Any
 
 from c4_core.arrays import Array
 from c4_core.rows import DETECTION, TRACK, rows
-from c4_follower.controller import ControlSettings
 from c4_follower.follower import Follower
 from c4_follower.motion import Motion
 from c4_follower.mount import MountSettings
-from c4_follower.safety import SafetySettings
+from c4_follower.navigation.controller import ControlSettings
+from c4_follower.navigation.safety import SafetySettings
 from c4_follower.states import Decision
-from c4_follower.tracker import Tracker, TrackerSettings
+from c4_follower.tracking.tracker import Tracker, TrackerSettings
 from c4_pipeline.people import DetectorSettings, PeopleFinder
 from c4_stereo.frame import Frame
 from c4_stereo.scene import Scene, SceneFinder, SceneSettings

@@ -13,7 +13,7 @@ include "_floor_loops.pxi"
 include "_path_loops.pxi"
 include "_match_loops.pxi"
 include "_obstacle_loops.pxi"
-include "_plan_loops.pxi"
+include "_height_map_loops.pxi"
 include "_ranging_loops.pxi"
 
 

@@ -11,7 +11,7 @@ from c4_stereo.camera import Camera
 from c4_stereo.depth import Cloud
 from c4_stereo.frame import Frame
 from c4_stereo.ground import Ground
-from c4_stereo.plan import TYPICAL_HEIGHT_M, Plan
+from c4_stereo.height_map import TYPICAL_HEIGHT_M, Plan
 
 HALF_WIDTH_M = 0.24
 HALF_BODY_M = 0.1  # depth sees the near side of a person

@@ -8,7 +8,7 @@ from c4_stereo import _loops  # type: ignore[attr-defined]
 from c4_stereo.camera import Camera
 from c4_stereo.depth import MARGIN, Cloud
 from c4_stereo.ground import Ground
-from c4_stereo.plan import LOWEST_M
+from c4_stereo.height_map import LOWEST_M
 
 RAYS, SLOPE_STEP = 128, 0.025  # in left over forward: 58 degrees to either side
 RINGS, RANGE_STEP_M = 80, 0.05

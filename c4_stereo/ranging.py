@@ -9,7 +9,7 @@ from c4_stereo.appearance import describe
 from c4_stereo.camera import Camera
 from c4_stereo.depth import Cloud
 from c4_stereo.frame import Frame
-from c4_stereo.plan import TYPICAL_HEIGHT_M
+from c4_stereo.height_map import TYPICAL_HEIGHT_M
 
 RULES = {
     "aspect": 0.41,  # both boxes are given this shape, since stride and arms set their widths

@@ -9,10 +9,10 @@ from c4_bringup.settings import TUNABLE, DriveSettings, LaunchSettings, TopicSet
 from c4_core import rows
 from c4_core.settings import Settings
 from c4_detector.training.recipe import Recipe
-from c4_follower.controller import ControlSettings
 from c4_follower.mount import MountSettings
-from c4_follower.safety import SafetySettings
-from c4_follower.tracker import TrackerSettings
+from c4_follower.navigation.controller import ControlSettings
+from c4_follower.navigation.safety import SafetySettings
+from c4_follower.tracking.tracker import TrackerSettings
 from c4_io.messages.cameras import CameraSettings, presets
 from c4_io.messages.roles import TF, TYPES_OF
 from c4_io.replay.frames import FootageSettings

@@ -12,7 +12,7 @@ from c4_detector.dataset import load_photos, read_image
 from c4_detector.hhm.boosted import Boosted
 from c4_detector.pyramid import Pyramid, Search
 from c4_detector.window import Window
-from c4_follower.track import WEAK_SCORE
+from c4_follower.tracking.track import WEAK_SCORE
 
 
 @pytest.fixture(scope="module", params=["c4", "default", "hhm"])

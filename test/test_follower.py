@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 
 from c4_core.pose import Pose
 from c4_core.rows import APPEARANCE, DETECTION, HYPOTHESIS, OBSTACLE, TRACK, Command, rows
-from c4_follower.controller import ControlSettings
 from c4_follower.follower import Follower
 from c4_follower.motion import Motion
 from c4_follower.mount import MountSettings
-from c4_follower.safety import SafetySettings
+from c4_follower.navigation.controller import ControlSettings
+from c4_follower.navigation.safety import SafetySettings
 from c4_follower.states import State
-from c4_follower.tracker import Tracker, TrackerSettings
+from c4_follower.tracking.tracker import Tracker, TrackerSettings
 
 SLOPES = np.linspace(-0.6, 0.6, 49)
 OPEN = rows(

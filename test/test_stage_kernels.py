@@ -11,8 +11,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from c4_core.rows import APPEARANCE
 from c4_follower import _loops as follower_loops
-from c4_follower import likeness
-from c4_follower.particles import OUTLIER_FLOOR, ParticleFilter
+from c4_follower.reid import descriptor as likeness
+from c4_follower.tracking.particles import OUTLIER_FLOOR, ParticleFilter
 from c4_stereo import _loops as stereo_loops
 from c4_stereo.appearance import describe
 

@@ -12,7 +12,7 @@ from c4_stereo.camera import Camera
 from c4_stereo.depth import Cloud, cloud_of
 from c4_stereo.frame import Disparity, Frame, RightView
 from c4_stereo.ground import Ground
-from c4_stereo.plan import Plan
+from c4_stereo.height_map import Plan
 from c4_stereo.ranging import range_from_depth
 from c4_stereo.scene import SceneFinder, SceneSettings
 

@@ -3,7 +3,7 @@ import pytest
 
 from c4_core.pose import Pose
 from c4_core.rows import OBSTACLE, rows
-from c4_follower.surroundings import DEPTH, SCAN, Surroundings
+from c4_follower.navigation.costmap import DEPTH, SCAN, Surroundings
 
 
 @pytest.mark.parametrize("layer", [DEPTH, SCAN])

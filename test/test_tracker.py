@@ -11,8 +11,8 @@ from c4_core.pose import Pose
 from c4_core.rows import APPEARANCE, DETECTION, HYPOTHESIS, rows
 from c4_follower.motion import Motion, MotionLog
 from c4_follower.mount import MountSettings
-from c4_follower.particles import WANDER, ParticleFilter
-from c4_follower.tracker import Tracker, TrackerSettings
+from c4_follower.tracking.particles import WANDER, ParticleFilter
+from c4_follower.tracking.tracker import Tracker, TrackerSettings
 
 LOOKS = np.random.default_rng(0).normal(0, 0.4, (3, APPEARANCE))
 

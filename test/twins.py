@@ -5,7 +5,7 @@ import numpy as np
 from c4_core.boxes import clipped, intersections, overlaps
 from c4_detector import kernels
 from c4_detector.hhm import boosted, gradients
-from c4_follower import likeness
+from c4_follower.reid import descriptor as likeness
 
 
 def resample(grey, left, top, step, shape):

@@ -18,11 +18,11 @@ from c4_bringup.nodes.types import build, message_class
 from c4_bringup.settings import DriveSettings
 from c4_core.errors import InputError
 from c4_core.rows import OBSTACLE, TRACK
-from c4_follower.controller import ControlSettings
 from c4_follower.follower import Follower
 from c4_follower.motion import Motion
 from c4_follower.mount import MountSettings
-from c4_follower.safety import SafetySettings
+from c4_follower.navigation.controller import ControlSettings
+from c4_follower.navigation.safety import SafetySettings
 from c4_follower.states import MOVING, Decision, State
 from c4_io.messages.cameras import CameraSettings
 from c4_io.messages.clouds import read_rows

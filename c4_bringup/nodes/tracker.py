@@ -8,7 +8,7 @@ from c4_bringup.nodes.robot import Body
 from c4_bringup.nodes.types import build
 from c4_core.rows import DETECTION
 from c4_follower.mount import MountSettings
-from c4_follower.tracker import Tracker, TrackerSettings
+from c4_follower.tracking.tracker import Tracker, TrackerSettings
 from c4_io.messages.cameras import CameraSettings
 from c4_io.messages.clouds import read_rows
 from c4_io.messages.frames import frame_of

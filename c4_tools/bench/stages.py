@@ -36,8 +36,8 @@ STAGES = {
     ],
     "later layers": ["c4_detector:Detector.detect"],
     "ranging": ["c4_pipeline.people:PeopleFinder.find"],
-    "track": ["c4_follower.tracker:Tracker.update"],
-    "identity": ["c4_follower.identity:Identity.find"],
+    "track": ["c4_follower.tracking.tracker:Tracker.update"],
+    "identity": ["c4_follower.reid.identity:Identity.find"],
     "control": ["c4_follower.follower:Follower.step"],
 }
 WHOLE = "whole pipeline"

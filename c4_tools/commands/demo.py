@@ -14,7 +14,7 @@ from c4_bringup.launching import plan
 from c4_bringup.nodes.runner import spin
 from c4_bringup.nodes.sim import RATE_HZ
 from c4_core.errors import InputError
-from c4_follower.controller import ControlSettings
+from c4_follower.navigation.controller import ControlSettings
 from c4_io.footage import VideoFile
 from c4_tools.demo_node import DemoNode, Film
 

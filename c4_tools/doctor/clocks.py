@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from c4_follower.safety import REACTION_S
+from c4_follower.navigation.safety import REACTION_S
 from c4_io.messages.synchronizer import stamp_ns
 from c4_tools.doctor.findings import Findings
 

@@ -5,7 +5,7 @@ from collections import deque
 from dataclasses import dataclass
 
 from c4_core.pose import Place, Pose, wrapped
-from c4_follower.controller import ControlSettings
+from c4_follower.navigation.controller import ControlSettings
 
 SPACING_M, TRAIL_POINTS = 0.15, 200
 LOOKAHEAD_M = 0.8

@@ -5,9 +5,15 @@ import math
 from c4_core.arrays import Array
 from c4_core.pose import Place, Pose
 from c4_follower.mount import MountSettings
-from c4_follower.pursuit import WALKING, Goal
-from c4_follower.safety import BESIDE_M, SafetySettings, choose_heading, meetings, safe_speed
-from c4_follower.surroundings import DEPTH, SCAN, Surroundings
+from c4_follower.navigation.costmap import DEPTH, SCAN, Surroundings
+from c4_follower.navigation.pursuit import WALKING, Goal
+from c4_follower.navigation.safety import (
+    BESIDE_M,
+    SafetySettings,
+    choose_heading,
+    meetings,
+    safe_speed,
+)
 
 WALKED_M = 0.35  # half the width of the strip that the target vouches for
 

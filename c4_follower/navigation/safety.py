@@ -8,8 +8,8 @@ import numpy as np
 from c4_core.arrays import Array
 from c4_core.pose import Place, Pose
 from c4_core.settings import Settings, setting
-from c4_follower.pursuit import Goal
-from c4_follower.surroundings import BODY_M, Runs, Surroundings
+from c4_follower.navigation.costmap import BODY_M, Runs, Surroundings
+from c4_follower.navigation.pursuit import Goal
 
 REACTION_S = 0.25  # from exposure until the base begins to brake
 BESIDE_M = 0.15  # no forward sensor sees this close beside the robot, so it counts as free

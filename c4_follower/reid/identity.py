@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from c4_core.arrays import Array
-from c4_follower import likeness
+from c4_follower.reid import descriptor as likeness
 
 VIEWS, STRANGERS = 16, 48
 NEW_VIEW = 1.0  # looks further than this from every view are kept as another

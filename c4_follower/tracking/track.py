@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 
 from c4_core.arrays import Array
-from c4_follower.measurements import Measurement
-from c4_follower.particles import ParticleFilter
+from c4_follower.tracking.measurements import Measurement
+from c4_follower.tracking.particles import ParticleFilter
 
 WEAK_SCORE = 0.3  # a detection under this keeps a track, but is no evidence of a person
 

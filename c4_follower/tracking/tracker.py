@@ -12,13 +12,13 @@ from c4_core.arrays import Array
 from c4_core.pose import Pose
 from c4_core.rows import TRACK
 from c4_core.settings import Settings, setting
-from c4_follower import likeness
-from c4_follower.association import associate
-from c4_follower.measurements import Measurement, gather
 from c4_follower.motion import Motion, Odometer
 from c4_follower.mount import MountSettings
-from c4_follower.particles import ParticleFilter
-from c4_follower.track import WEAK_SCORE, Track
+from c4_follower.reid import descriptor as likeness
+from c4_follower.tracking.association import associate
+from c4_follower.tracking.measurements import Measurement, gather
+from c4_follower.tracking.particles import ParticleFilter
+from c4_follower.tracking.track import WEAK_SCORE, Track
 
 MOST_TRACKS = 100
 TENTATIVE_S = 0.35  # an unconfirmed track waits this long for its next detection

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from c4_core.arrays import Array
-from c4_follower import likeness
-from c4_follower.measurements import Measurement
-from c4_follower.track import Track
+from c4_follower.reid import descriptor as likeness
+from c4_follower.tracking.measurements import Measurement
+from c4_follower.tracking.track import Track
 
 # Costs are squared distances in sigmas.
 GATE = 16.0

@@ -1,0 +1,1 @@
+"""Choosing the target, and recognising them by their appearance."""

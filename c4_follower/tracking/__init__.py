@@ -1,0 +1,1 @@
+"""Tracking people on the ground: particle filters and data association."""
