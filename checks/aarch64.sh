@@ -19,4 +19,4 @@ CC=aarch64-linux-gnu-gcc LDSHARED='aarch64-linux-gnu-gcc -shared' LDFLAGS= \
     _PYTHON_HOST_PLATFORM=linux-aarch64 SETUPTOOLS_EXT_SUFFIX=.so \
     "$work/builder/bin/python" setup.py --quiet build_ext --inplace
 PYTHONHOME=$system/usr PYTHONPATH=$work/libraries qemu-aarch64 -L "$system" -cpu cortex-a53 \
-    "$system/usr/bin/python$version" -m pytest --quiet $(kernel_tests) test/test_stereo.py
+    "$system/usr/bin/python$version" -m pytest --quiet $(kernel_tests) test/stereo/test_stereo.py

@@ -10,5 +10,5 @@ cd "$work/c4"
 
 # The tests that run every kernel on generated shapes, and on damaged models and messages.
 kernel_tests() {
-    grep -lE 'twins|damage' test/test_*.py
+    grep -lE 'twins|damage' test/*/test_*.py
 }

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+import detector_twins as twins
 import numpy as np
 import pytest
-import twins
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal

@@ -183,3 +183,28 @@ def match_slopes(left, right, levels, rules):
     mean = (gaps * agree).sum(axis=(2, 3)) / np.maximum(agree.sum(axis=(2, 3)), 1)
     kept &= (windows(evidence, 1, 2) * agree).sum(axis=(2, 3)) >= rules["enough"]
     return (found + mean.astype(int)) * kept
+
+
+def polar_sums(points, depths, spacing, eye, lowest, slope_step, range_step, cap, shape):
+    (forward, left, height), area = points, np.minimum((depths * spacing) ** 2, cap)
+    ray = np.floor(left / forward / slope_step + shape[0] / 2).astype(int)
+    used = (forward > 0.05) & (height < eye + 0.05) & (ray >= 0) & (ray < shape[0])
+    under = height < -lowest * (0.6 + 0.1 * forward)
+    ring = (np.where(under, forward * eye / (eye - height), forward) / range_step).astype(int)
+    solid, tops, sunken, reach = *np.zeros((3, *shape)), np.zeros(shape[0])
+    np.maximum.at(reach, ray[used], forward[used])
+    over, under = (used & (ring < shape[1]) & side for side in (height > lowest, under))
+    np.add.at(solid, (ray[over], ring[over]), area[over])
+    np.maximum.at(tops, (ray[over], ring[over]), height[over])
+    np.add.at(sunken, (ray[under], ring[under]), area[under])
+    return solid, tops, sunken, reach
+
+
+def describe(image, pixels, heights, owners, count):
+    logs = np.log((np.atleast_3d(image) * np.ones(3)).reshape(-1, 3)[pixels] + 16)
+    bands, out = np.floor((heights - 0.18) / 0.22), np.full((count, 6, 4), np.nan)
+    for owner, band in np.ndindex(count, 6):
+        if len(part := logs[(owners == owner) & (bands == band)]) >= 5:
+            blue, green, red = part.mean(axis=0)
+            out[owner, band] = part.mean(), red - green, blue - green, part.mean(axis=1).std()
+    return out.reshape(count, -1)

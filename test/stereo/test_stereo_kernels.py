@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from c4_core.rows import HYPOTHESIS, rows
 from c4_stereo import _loops, floor, matching
+from c4_stereo.appearance import describe
 from c4_stereo.camera import Camera
 from c4_stereo.depth import Cloud, cloud_of
 from c4_stereo.frame import Disparity, Frame, RightView
@@ -147,3 +148,27 @@ def test_the_stage_gives_finite_rows_for_any_shape_and_any_depth(draw, width, as
     scene = SceneFinder(SceneSettings(max_range=draw.uniform(2, 20))).find(frame)
     assert np.isfinite(scene.obstacles["position"]).all()
     assert scene.hypotheses is None or np.isfinite(scene.hypotheses["box"]).all()
+
+
+@given(randoms, st.integers(0, 500))
+def test_polar_sums(draw, count):
+    points = draw.uniform((-0.5, -4, -0.6), (5, 4, 1.2), (count, 3)).T.astype(np.float32, order="C")
+    arguments = points, np.abs(points[0]), 0.01, 0.8, 0.15, 0.25, 0.5, 4e-4
+    out = *np.zeros((3, 11, 7), np.float32), np.zeros(11, np.float32)
+    _loops.polar_sums(*arguments, *out)
+    for ours, twin in zip(out, twins.polar_sums(*arguments, (11, 7)), strict=True):
+        assert_allclose(ours, twin, atol=1e-6)
+
+
+@given(randoms, st.booleans())
+def test_describe(draw, colour):
+    image = draw.integers(0, 256, (17, 46, 3), np.uint8)[:, ::2, slice(None) if colour else 0]
+    arguments = (
+        image,
+        draw.integers(17 * 23, size=150),
+        draw.uniform(0, 1.8, 150),
+        draw.integers(3, size=150),
+    )
+    assert_allclose(
+        describe(*arguments, np.ones(3))[:, :-1], twins.describe(*arguments, 3), atol=1e-4
+    )

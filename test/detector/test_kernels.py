@@ -1,8 +1,8 @@
 """Every kernel equals its twin: on odd sizes and strided arrays, in each instruction set."""
 
+import detector_twins as twins
 import numpy as np
 import pytest
-import twins
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal

@@ -5,7 +5,6 @@ import numpy as np
 from c4_core.boxes import clipped, intersections, overlaps
 from c4_detector import kernels
 from c4_detector.hhm import boosted, gradients
-from c4_follower.reid import descriptor as likeness
 
 
 def resample(grey, left, top, step, shape):
@@ -125,98 +124,6 @@ def convolve(inputs, weights, bias, stride, padding):
     padded = np.pad(inputs, [(0, 0), (padding, padding), (padding, padding), (0, 0)])
     patches = np.lib.stride_tricks.sliding_window_view(padded, weights.shape[:2], (1, 2))
     return np.einsum("nyxcij,ijco->nyxo", patches[:, ::stride, ::stride], weights) + bias
-
-
-def polar_sums(points, depths, spacing, eye, lowest, slope_step, range_step, cap, shape):
-    (forward, left, height), area = points, np.minimum((depths * spacing) ** 2, cap)
-    ray = np.floor(left / forward / slope_step + shape[0] / 2).astype(int)
-    used = (forward > 0.05) & (height < eye + 0.05) & (ray >= 0) & (ray < shape[0])
-    under = height < -lowest * (0.6 + 0.1 * forward)
-    ring = (np.where(under, forward * eye / (eye - height), forward) / range_step).astype(int)
-    solid, tops, sunken, reach = *np.zeros((3, *shape)), np.zeros(shape[0])
-    np.maximum.at(reach, ray[used], forward[used])
-    over, under = (used & (ring < shape[1]) & side for side in (height > lowest, under))
-    np.add.at(solid, (ray[over], ring[over]), area[over])
-    np.maximum.at(tops, (ray[over], ring[over]), height[over])
-    np.add.at(sunken, (ray[under], ring[under]), area[under])
-    return solid, tops, sunken, reach
-
-
-def describe(image, pixels, heights, owners, count):
-    logs = np.log((np.atleast_3d(image) * np.ones(3)).reshape(-1, 3)[pixels] + 16)
-    bands, out = np.floor((heights - 0.18) / 0.22), np.full((count, 6, 4), np.nan)
-    for owner, band in np.ndindex(count, 6):
-        if len(part := logs[(owners == owner) & (bands == band)]) >= 5:
-            blue, green, red = part.mean(axis=0)
-            out[owner, band] = part.mean(), red - green, blue - green, part.mean(axis=1).std()
-    return out.reshape(count, -1)
-
-
-def appearance_distance(first, second):
-    steps = (first - second)[:-1].reshape(6, 4)
-    if len(steps := steps[np.isfinite(steps[:, 0])]) < 2:
-        return np.inf
-    shift = np.square(steps.mean(axis=0) / likeness.SHIFT_SIGMAS).sum()
-    bands = (steps.var(axis=0, ddof=1) / likeness.BAND_SIGMAS**2).sum()
-    return shift + bands + np.nan_to_num((first - second)[-1] / likeness.HEIGHT_SIGMA_M) ** 2
-
-
-def predict(particles, noise, seconds, agility, wander):
-    kicks = noise[: particles.size].reshape(4, -1) * seconds**0.5
-    change = agility * kicks[2:]
-    moved = particles[:2] + (particles[2:] + change / 2) * seconds + wander * kicks[:2]
-    return np.vstack([moved, particles[2:] + change])
-
-
-def trace(x, y, ends, tops, eyes, floors_from, people, body, now, free_time, brief, free, things):
-    for end, top, eye, floor_from in zip(ends, tops, eyes, floors_from, strict=True):
-        length = np.hypot(*(end - (x, y)))
-        for step in range(0 if top == 0 and length < 1.18 * floor_from else int(length - 0.5)):
-            cell = tuple(np.floor((x, y) + step * (end - (x, y)) / length).astype(int))
-            if not 0 <= min(cell) <= max(cell) < len(free):
-                break
-            free[cell], lowest = free_time, eye * (1 - step / floor_from)
-            if things[cell][0] > 0 and (lowest < -0.02 or things[cell][1] > lowest + 0.1):
-                things[cell][0] = 0
-    for end, top in zip(ends, tops, strict=True):
-        if 0 <= end.min() <= end.max() < len(free) and np.isfinite(top):
-            cell = tuple(end.astype(int))
-            again = now < things[cell][0] < brief and things[cell][1] == 0
-            lasting = np.hypot(*(people - end).T).min() >= body if top else again
-            until = np.inf if lasting else brief
-            things[cell][2] = now if things[cell][0] <= now else things[cell][2]
-            things[cell][:2] = (until, top) if until >= things[cell][0] else things[cell][:2]
-    for person in people:
-        gaps = np.hypot(*(np.indices(free.shape) + 0.5 - person[:, None, None])) / body
-        theirs = (gaps < 1) & (things[..., 2] > now - 1) | (gaps < 0.5) & (things[..., 1] > 0.5)
-        things[theirs & (things[..., 0] > brief) & (things[..., 1] > 0), 0] = brief
-    return free, things
-
-
-def runs(x, y, headings, tight, roomy, body, reach, now, lasting, free, layers, people, view):
-    cells = np.argwhere((layers[..., 0] > lasting).any(axis=0)) + 0.5
-    points, bodies = (
-        np.vstack([cells, people]) - (x, y),
-        np.r_[0 * cells[:, 0], [body] * len(people)],
-    )
-    out = []
-    for heading in headings:
-        axes = np.array([[np.cos(heading), np.sin(heading)], [-np.sin(heading), np.cos(heading)]])
-        along, across = axes @ points.T
-        for radius in tight + bodies, roomy + bodies:
-            met = (along > 0) & (abs(across) < radius)
-            touch = along[met] - np.sqrt(radius[met] ** 2 - across[met] ** 2)
-            out.append(max(touch.min(initial=reach), 0))
-        feelers = tight * np.array([[0.8, -0.6], [1, 0], [0.8, 0.6]])
-        steps = np.arange(int(reach))[:, None, None] * (1, 0)
-        (lens_x, lens_y, spread), places = view, feelers + steps
-        places[..., 0] = np.maximum(places[..., 0], lens_x + 1)
-        half = spread * (places[..., 0] - lens_x)
-        places[..., 1] = np.clip(places[..., 1], lens_y - half, lens_y + half)
-        i, j = np.moveaxis(np.floor(places @ axes + (x, y)).astype(int), 2, 0)
-        unknown = (np.pad(free, 50)[i + 50, j + 50] <= now).any(axis=1)
-        out.append(unknown.argmax() if unknown.any() else reach)
-    return np.reshape(out, (-1, 3)).T
 
 
 def frame(boxes, narrowest, widest, across, down, finest):
