@@ -11,7 +11,7 @@ import numpy as np
 from accuracy import street_curve, time_in_f
 
 from c4_core.arrays import Array
-from c4_core.boxes import overlaps
+from c4_core.boxes import iou
 from c4_detector import Detector, cutoff, model_file
 from c4_detector.calibrated import Calibrated
 from c4_detector.dataset import load_photos
@@ -41,7 +41,7 @@ class Combination(Calibrated):
         places = self.default.places(image, search)
         likely = places[places[:, 4] > -2, :4]
         support = self.hhm.people(image, Search(search.min_height, likely, None))
-        chances = ((overlaps(places, support) > 0.5) * support[:, 4]).max(axis=1, initial=0.02)
+        chances = ((iou(places, support) > 0.5) * support[:, 4]).max(axis=1, initial=0.02)
         places[:, 4] += LAYER_SAY * np.log(chances / (1.02 - chances))
         return places[np.argsort(-places[:, 4])]
 

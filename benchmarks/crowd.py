@@ -10,7 +10,7 @@ from c4_core.rows import APPEARANCE, DETECTION, HYPOTHESIS, rows
 from c4_detector import Detector
 from c4_follower.motion import Motion
 from c4_follower.states import State
-from c4_io.program import quieten_libraries
+from c4_io.program import configure_libraries
 from c4_pipeline.pipeline import Pipeline
 from c4_sim.hall import hall
 from c4_sim.render import Renderer
@@ -20,7 +20,7 @@ from c4_stereo.hypotheses import standing_boxes
 
 
 def main(peer_file: str) -> None:
-    quieten_libraries()
+    configure_libraries()
     random, peer = np.random.default_rng(0), Detector.load(peer_file)
     renderer = Renderer(random)
     image, depth = renderer.render(hall(random))

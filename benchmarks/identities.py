@@ -5,7 +5,7 @@ import sys
 import motmetrics
 import numpy as np
 
-from c4_core.boxes import overlaps
+from c4_core.boxes import iou
 
 
 def main(truth_file: str, tracks_file: str) -> None:
@@ -13,7 +13,7 @@ def main(truth_file: str, tracks_file: str) -> None:
     truth, events = truth[truth[:, 6] > 0], motmetrics.MOTAccumulator(auto_id=True)
     for frame in np.union1d(truth[:, 0], tracks[:, 0]):
         people, found = truth[truth[:, 0] == frame], tracks[tracks[:, 0] == frame]
-        overlap = overlaps(people[:, 2:6], found[:, 2:6])
+        overlap = iou(people[:, 2:6], found[:, 2:6])
         events.update(people[:, 1], found[:, 1], np.where(overlap >= 0.5, 1 - overlap, np.nan))
     names = ["idf1", "mota", "recall", "precision", "num_switches"]
     print(motmetrics.metrics.create().compute(events, metrics=names).to_string(index=False))

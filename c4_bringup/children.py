@@ -8,7 +8,7 @@ import sys
 from collections.abc import Mapping, Sequence
 
 from c4_bringup.interpreter import module_command
-from c4_bringup.launching import REFUSED, RESPAWNED, Plan, Process
+from c4_bringup.launching import REFUSED, RESPAWNED, LaunchPlan, Process
 from c4_core.errors import InputError
 
 _PR_SET_PDEATHSIG = 1
@@ -19,7 +19,7 @@ def command_of(process: Process) -> list[str]:
 
 
 class Children:
-    def __init__(self, planned: Plan) -> None:
+    def __init__(self, planned: LaunchPlan) -> None:
         self._planned = planned.processes
         self._running = [_start(command_of(each), each.environment) for each in self._planned]
         self._stopping = False

@@ -42,12 +42,12 @@ class Process:
 
 
 @dataclass
-class Plan:
+class LaunchPlan:
     processes: list[Process]  # a source comes first
     rviz_arguments: list[str]  # none if it is not wanted
 
 
-def plan(arguments: Mapping[str, Any]) -> Plan:
+def plan(arguments: Mapping[str, Any]) -> LaunchPlan:
     """Check every argument, and the files that they name, before anything starts."""
     values, overrides = read_settings(arguments, GROUPS)
     launch = LaunchSettings.pick(values)
@@ -70,7 +70,7 @@ def plan(arguments: Mapping[str, Any]) -> Plan:
     stages = [Process(name, words, environment) for name in _stages(launch, values)]
     view = ["-d", str(resources.files("c4_config") / "follow.rviz"), *place]
     view += _parameters({"use_sim_time": launch.use_sim_time})
-    return Plan([*filter(None, [source]), *stages], view if launch.rviz else [])
+    return LaunchPlan([*filter(None, [source]), *stages], view if launch.rviz else [])
 
 
 def _check(values: Mapping[str, Any], namespace: str) -> None:

@@ -4,7 +4,7 @@ import os
 import sys
 
 from c4_bringup.dds import large_frames
-from c4_io.program import explained
+from c4_io.program import exit_status_of
 
 
 def main(name: str, ros_arguments: list[str]) -> int:
@@ -18,7 +18,7 @@ def main(name: str, ros_arguments: list[str]) -> int:
             runner.run_stages(name, ros_arguments)
         return 0
 
-    return explained(run)
+    return exit_status_of(run)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ def intersections(first: Array, second: Array) -> Array:
     return sides[..., 0] * sides[..., 1]
 
 
-def overlaps(first: Array, second: Array) -> Array:
+def iou(first: Array, second: Array) -> Array:
     """Intersection over union of each pair."""
     shared = intersections(first, second)
     union = (first[:, 2] * first[:, 3])[:, None] + second[:, 2] * second[:, 3] - shared

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from c4_core.arrays import Array
-from c4_core.boxes import overlaps
+from c4_core.boxes import iou
 from c4_detector.detector import Detector
 
 FPPI = 0.3  # the test runs at the threshold that gives this on whole photos
@@ -25,7 +25,7 @@ def found_cut_off(
             crops = (image[top:], (x, 0, w, y + h - top)), (image[:bottom], (x, y, w, bottom - y))
             hits.append(
                 [
-                    overlaps(detector.detect(crop, threshold), np.array([part])).max(initial=0)
+                    iou(detector.detect(crop, threshold), np.array([part])).max(initial=0)
                     for crop, part in crops
                 ]
             )

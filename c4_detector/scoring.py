@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from c4_core.arrays import Array
-from c4_core.boxes import overlaps, with_aspect
+from c4_core.boxes import iou, with_aspect
 from c4_core.errors import InputError
 
 ASPECT = 0.41
@@ -59,7 +59,7 @@ class Curve:
 
 def match(found: Array, people: Array) -> Array:
     """Which detections hit a person. They claim people in score order, each person once."""
-    overlap = overlaps(with_aspect(found, ASPECT), with_aspect(people, ASPECT))
+    overlap = iou(with_aspect(found, ASPECT), with_aspect(people, ASPECT))
     hits = np.zeros(len(found), bool)
     for row in np.argsort(-found[:, 4], kind="stable"):
         if overlap[row].max(initial=0) >= MIN_OVERLAP:

@@ -19,7 +19,7 @@ _EXTRA_OF = {
 _BAG_LIBRARIES = "rosbags", "lz4", "backports"  # rosdep has no package of these
 
 
-def quieten_libraries() -> None:
+def configure_libraries() -> None:
     """Before the libraries load: their worker threads spin, and their logs repeat our messages."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
@@ -29,9 +29,9 @@ def quieten_libraries() -> None:
     import_module("cv2").setNumThreads(1)
 
 
-def explained(action: Callable[[], int]) -> int:
+def exit_status_of(action: Callable[[], int]) -> int:
     """Run a program's body. What the user can mend becomes one line and a non-zero status."""
-    quieten_libraries()
+    configure_libraries()
     try:
         return action()
     except KeyboardInterrupt:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def noted_signals() -> Iterator[list[int]]:
+def deferred_signals() -> Iterator[list[int]]:
     """The signals that ask the process to end, which then only join this list."""
     noted: list[int] = []
     before = {

@@ -7,7 +7,7 @@ from c4_core.boxes import clipped
 from c4_core.settings import Settings, setting
 from c4_detector import MIN_HEIGHT, Detector
 from c4_detector.detector import HEIGHT_LIMITS
-from c4_pipeline.roi_scheduler import Attention
+from c4_pipeline.roi_scheduler import RoiScheduler
 from c4_stereo.depth import cloud_of
 from c4_stereo.frame import Frame
 from c4_stereo.ranging import range_from_box, range_from_depth
@@ -29,7 +29,7 @@ class PeopleFinder:
     def __init__(self, settings: DetectorSettings) -> None:
         self.settings = settings
         self._detector = Detector.load(settings.model, min_height=settings.min_height)
-        self._attention = Attention()
+        self._attention = RoiScheduler()
 
     def find(self, frame: Frame, hypotheses: Array | None, given: Array | None = None) -> Array:
         """The frame's `DETECTION` rows. Another detector's (N, 5) boxes may be `given`."""

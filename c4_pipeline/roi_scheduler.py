@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from c4_core.arrays import Array
-from c4_core.boxes import overlaps
+from c4_core.boxes import iou
 
 SWEEP_S = 0.22  # all of the view is searched within this, which leaves a frame to spare of 0.3 s
 MOST_PARTS = 4
@@ -14,7 +14,7 @@ MOST_WATCHED = 4
 NEAR = 0.15  # IoU with such a place
 
 
-class Attention:
+class RoiScheduler:
     """It needs only its own detections, so the detector node does not wait for the tracker."""
 
     def __init__(self) -> None:
@@ -36,7 +36,7 @@ class Attention:
         if hypotheses is None:
             return self._recent[:, :4], (start, end)
         middles = np.clip((hypotheses[:, 0] + hypotheses[:, 2] / 2) / width, 0, 0.998)
-        watched = overlaps(hypotheses, self._recent).max(axis=1) > NEAR
+        watched = iou(hypotheses, self._recent).max(axis=1) > NEAR
         if watched.sum() > MOST_WATCHED:  # depth alone carries the far ones between sweeps
             watched[(-hypotheses[:, 3] * watched).argsort()[MOST_WATCHED:]] = False
         return hypotheses[watched | ((middles >= start) & (middles < end))], None
@@ -44,6 +44,6 @@ class Attention:
     def note(self, people: Array) -> None:
         """Remember this frame's (N, 4) detections."""
         if len(people):
-            replaced = overlaps(self._recent, people).max(axis=1) > 0.3
+            replaced = iou(self._recent, people).max(axis=1) > 0.3
             fresh = np.column_stack([people, np.full(len(people), self._stamp)])
             self._recent = np.vstack([self._recent[~replaced], fresh])

@@ -27,7 +27,7 @@ _ANGLES = np.arange(8) * np.pi / 8
 _HALF_RING = np.rint(0.5 / CELL_M * np.c_[np.cos(_ANGLES), np.sin(_ANGLES)]).astype(np.int32)
 
 
-class Plan:
+class HeightMap:
     """Structure is left out: cells that are filled all the way from head height up. A lintel
     over a head leaves a gap."""
 

@@ -11,7 +11,7 @@ from c4_stereo.camera import Camera
 from c4_stereo.depth import Cloud
 from c4_stereo.frame import Frame
 from c4_stereo.ground import Ground
-from c4_stereo.height_map import TYPICAL_HEIGHT_M, Plan
+from c4_stereo.height_map import TYPICAL_HEIGHT_M, HeightMap
 
 HALF_WIDTH_M = 0.24
 HALF_BODY_M = 0.1  # depth sees the near side of a person
@@ -25,7 +25,7 @@ def find_hypotheses(
 
     `points` are the cloud's, in the ground frame.
     """
-    plan, camera = Plan(cloud, points, reach_m), frame.camera
+    plan, camera = HeightMap(cloud, points, reach_m), frame.camera
     cells, peaks = plan.peaks()
     over_heads = camera.project(ground.to_optical(peaks[:, :2], peaks[:, 2] + 0.15))[:, 1].tolist()
     focal, _, centre = camera.matrix[0].tolist()

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from c4_core.limits import MAX_SIDE
-from c4_io.program import explained
+from c4_io.program import exit_status_of
 
 
 class _Parser(ArgumentParser):
@@ -137,4 +137,4 @@ def main(words: Sequence[str] | None = None) -> int:
         options = _options(sys.argv[1:] if words is None else words)
         return int(import_module(f"c4_tools.commands.{options.command}").run(options))
 
-    return explained(run)
+    return exit_status_of(run)

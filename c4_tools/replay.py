@@ -8,7 +8,7 @@ from c4_bringup.arguments import assignments, read_settings
 from c4_bringup.settings import NODE_SETTINGS, RECORDING_DEFAULTS, LaunchSettings
 from c4_core.errors import InputError
 from c4_core.settings import Settings
-from c4_io.messages.robot import Senses
+from c4_io.messages.robot import RobotDecoder
 from c4_io.replay.frames import FootageSettings
 from c4_pipeline.pipeline import Pipeline, Result
 from c4_stereo.frame import Frame
@@ -26,7 +26,7 @@ class Replay:
         values = RECORDING_DEFAULTS | dict(values)
         self.pipeline = Pipeline(values)
         self.pipeline.follower.enable(values["autostart"])
-        self.senses = Senses(self.pipeline.mount, values)
+        self.senses = RobotDecoder(self.pipeline.mount, values)
         self.skipped: Counter[str] = Counter()  # by cause
         self.count = 0
 

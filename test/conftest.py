@@ -13,7 +13,7 @@ if not any(ROOT.glob("c4_detector/_loops.*so")):
 
 dds = import_module("c4_bringup.dds")
 os.environ.update(dds.private_dds() | dds.large_frames())
-import_module("c4_io.program").quieten_libraries()  # before anything loads OpenCV
+import_module("c4_io.program").configure_libraries()  # before anything loads OpenCV
 kernels = import_module("c4_detector.kernels")
 settings.register_profile(
     "quick",

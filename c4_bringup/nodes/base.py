@@ -11,7 +11,7 @@ from c4_bringup.embedded import Throttle
 from c4_bringup.interface import OUTPUTS
 from c4_bringup.nodes.meter import Meter
 from c4_bringup.nodes.parameters import SettingsNode
-from c4_bringup.nodes.subscription import Inbox
+from c4_bringup.nodes.subscription import PolledSubscription
 from c4_bringup.nodes.types import build, is_installed, message_class
 from c4_core.errors import InputError
 from c4_io.messages.outputs import Makers
@@ -47,7 +47,9 @@ class StageNode(SettingsNode):
         self.downstream: StageNode | None = None
         if upstream:
             upstream.downstream = self
-        self.inboxes = [Inbox(each) for each in self.subscriptions]  # rclpy's own, for /clock
+        self.inboxes = [
+            PolledSubscription(each) for each in self.subscriptions
+        ]  # rclpy's own, for /clock
         # Times here are monotonic: a dead input must be noticed whatever the other clocks do.
         self.deadline = math.inf  # when `overdue` is called
         self._chores: list[list[Any]] = []
@@ -80,8 +82,10 @@ class StageNode(SettingsNode):
         callback: Callable[[Any], None],
         wakes: bool = False,
         **qos: Any,
-    ) -> Inbox:
-        self.inboxes.append(inbox := Inbox(self.subscribe(topic, kind, callback, **qos), wakes))
+    ) -> PolledSubscription:
+        self.inboxes.append(
+            inbox := PolledSubscription(self.subscribe(topic, kind, callback, **qos), wakes)
+        )
         return inbox
 
     def every(self, seconds: float, chore: Callable[[], None]) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 from rclpy.impl.implementation_singleton import rclpy_implementation as _rclpy
 
 from c4_bringup.nodes.base import StageNode
-from c4_bringup.nodes.subscription import Inbox
+from c4_bringup.nodes.subscription import PolledSubscription
 
 LONGEST_SLEEP_S = 0.25
 
@@ -47,7 +47,7 @@ class Loop:
         for node in self._nodes:
             node.work()
 
-    def _wait(self, inboxes: Sequence[Inbox]) -> None:
+    def _wait(self, inboxes: Sequence[PolledSubscription]) -> None:
         self._waits.clear_entities()
         for inbox in inboxes:
             self._waits.add_subscription(inbox.handle)

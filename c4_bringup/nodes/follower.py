@@ -28,7 +28,7 @@ from c4_io.messages.cameras import CameraSettings
 from c4_io.messages.clouds import read_rows
 from c4_io.messages.frames import frame_of
 from c4_io.messages.outputs import Makers, base_topics, debug_topics
-from c4_io.messages.robot import Senses
+from c4_io.messages.robot import RobotDecoder
 from c4_pipeline.pipeline import Result
 from c4_stereo.scene import Scene
 
@@ -37,7 +37,7 @@ class FollowerNode(StageNode):
     def __init__(self, upstream: TrackerNode | None = None) -> None:
         super().__init__("c4_follower", upstream)
         mount, self._safety = self.declare(MountSettings), self.declare(SafetySettings)
-        self._senses = upstream.senses if upstream else Senses(mount, self.given)
+        self._senses = upstream.senses if upstream else RobotDecoder(mount, self.given)
         self._mount, drive = self._senses.mount, self.declare(DriveSettings)
         self._follower = Follower(self.declare(ControlSettings), self._safety, self._mount)
         self._autostart = drive.autostart and not drive.respawned

@@ -11,7 +11,7 @@ from c4_bringup.settings import TopicSettings, topic_names
 from c4_io.messages.cameras import CameraSettings
 from c4_io.messages.frames import FrameAssembler
 from c4_io.messages.roles import INFO_OF, NONE
-from c4_io.messages.synchronizer import Pairing, stamp_ns
+from c4_io.messages.synchronizer import Synchronizer, stamp_ns
 from c4_stereo.frame import Frame
 
 # With fewer than five, an image is evicted while its lost fragments are being resent. Several
@@ -68,7 +68,7 @@ class CloudInput:
     def __init__(
         self, node: StageNode, topics: Sequence[str], deliver: Callable[[int, dict[str, Any]], None]
     ) -> None:
-        self._pairing, self._deliver = Pairing(topics), deliver
+        self._pairing, self._deliver = Synchronizer(topics), deliver
         add = self._pairing.add
         self._inboxes = [node.listen(t, CLOUD, partial(add, t), wakes=True) for t in topics]
         node.every(1.0, partial(self._check, node))

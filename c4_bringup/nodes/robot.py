@@ -7,11 +7,11 @@ from functools import partial
 from c4_bringup.nodes.base import StageNode
 from c4_bringup.nodes.inputs import listen_to
 from c4_bringup.nodes.matching import MatchedInput
-from c4_bringup.nodes.subscription import Inbox
+from c4_bringup.nodes.subscription import PolledSubscription
 from c4_bringup.nodes.types import is_installed
 from c4_core.errors import InputError
 from c4_follower.motion import Motion
-from c4_io.messages.robot import Senses
+from c4_io.messages.robot import RobotDecoder
 from c4_io.messages.roles import TF
 from c4_pipeline.pipeline import Result
 
@@ -21,12 +21,12 @@ PATIENCE_S = 1.5  # from the first frame, for TF to place the camera
 class Body:
     """`/tf` is busy, so it is read twice a second, and only while `/tf_static` is not enough."""
 
-    def __init__(self, node: StageNode, senses: Senses) -> None:
+    def __init__(self, node: StageNode, senses: RobotDecoder) -> None:
         self._node, self.senses = node, senses
         listen_to(node, "odom", partial(senses.add, "odom"))
         if senses.mount.pan:
             listen_to(node, "joint_states", partial(senses.add, "joint_states"), "asked")
-        self._moving: Inbox | None = None
+        self._moving: PolledSubscription | None = None
         self._patient_until = math.inf if is_installed(TF) else 0.0
         if is_installed(TF):
             # Robots that share a network keep their trees apart by namespace, or by frame names.
@@ -53,7 +53,9 @@ class Body:
         wanted = set(self.senses.placed_by.values()) - {"static TF"}
         if wanted and not self._moving and (topic := self._published("tf")):
             add = partial(self.senses.add, "tf")
-            self._moving = Inbox(self._node.subscribe(topic, TF, add, depth=30, reliable=False))
+            self._moving = PolledSubscription(
+                self._node.subscribe(topic, TF, add, depth=30, reliable=False)
+            )
         elif self._moving and not wanted:
             self._node.destroy_subscription(self._moving.subscription)
             self._moving = None

@@ -16,7 +16,7 @@ from c4_bringup.nodes.follower import FollowerNode
 from c4_bringup.nodes.stereo import StereoNode
 from c4_bringup.nodes.tracker import TrackerNode
 from c4_core.errors import InputError
-from c4_io.signals import noted_signals
+from c4_io.signals import deferred_signals
 
 STAGES: dict[str, Callable[..., StageNode]] = {
     "c4_stereo": StereoNode,
@@ -34,7 +34,7 @@ SOURCES: dict[str, Callable[[], Node]] = {
 @contextmanager
 def started(ros_arguments: Sequence[str]) -> Iterator[list[int]]:
     """ROS, and the signals received. rclpy's own handlers would end it before a last zero."""
-    with noted_signals() as signals:
+    with deferred_signals() as signals:
         try:
             rclpy.init(args=list(ros_arguments), signal_handler_options=SignalHandlerOptions.NO)
         except RuntimeError as error:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 
-class Inbox:
+class PolledSubscription:
     def __init__(self, subscription: Any, wakes: bool = False) -> None:
         """A message to one that `wakes` ends the node's sleep."""
         self.subscription, self.wakes = subscription, wakes

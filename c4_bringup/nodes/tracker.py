@@ -13,7 +13,7 @@ from c4_io.messages.cameras import CameraSettings
 from c4_io.messages.clouds import read_rows
 from c4_io.messages.frames import frame_of
 from c4_io.messages.outputs import Makers, base_topics, read_hypotheses
-from c4_io.messages.robot import Senses
+from c4_io.messages.robot import RobotDecoder
 from c4_io.messages.vision import vision_topics
 from c4_pipeline.pipeline import Result
 from c4_stereo.scene import Scene
@@ -22,7 +22,7 @@ from c4_stereo.scene import Scene
 class TrackerNode(StageNode):
     def __init__(self, upstream: StageNode | None = None) -> None:
         super().__init__("c4_tracker", upstream)
-        self.senses = Senses(self.declare(MountSettings), self.given)
+        self.senses = RobotDecoder(self.declare(MountSettings), self.given)
         self._tracker = Tracker(self.declare(TrackerSettings), self.senses.mount)
         self._body = Body(self, self.senses)
         self.advertise("c4/tracks", "c4/tracks_3d")

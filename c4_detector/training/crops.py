@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from c4_core.arrays import Array
-from c4_core.boxes import clipped, overlaps
+from c4_core.boxes import clipped, iou
 from c4_detector import grouping
 from c4_detector.network import corrections_to, cut
 from c4_detector.pyramid import Pyramid, Search
@@ -76,8 +76,8 @@ def lesson_of(
 ) -> Lesson:
     """Boxes on people at random, and mostly the hardest of those on no one."""
     people = np.vstack([view.people, np.zeros((1, 4))])  # so that every box has a nearest
-    overlap = overlaps(boxes, people)
-    best, excused = overlap.max(axis=1), overlaps(boxes, view.others).max(axis=1, initial=0)
+    overlap = iou(boxes, people)
+    best, excused = overlap.max(axis=1), iou(boxes, view.others).max(axis=1, initial=0)
     on_someone = (best >= ON_SOMEONE) & (best >= excused)
     on_no_one = (np.maximum(best, excused) < ON_SOMEONE) & ~view.in_crowd(boxes)
     hardest = np.argsort(-log_odds - random.gumbel(size=len(boxes)))

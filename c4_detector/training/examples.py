@@ -7,7 +7,7 @@ import numpy as np
 from tqdm import tqdm
 
 from c4_core.arrays import Array
-from c4_core.boxes import clipped, intersections, overlaps, with_aspect
+from c4_core.boxes import clipped, intersections, iou, with_aspect
 from c4_core.errors import InputError
 from c4_detector.dataset import Photo, read_image
 from c4_detector.scoring import ASPECT
@@ -53,8 +53,8 @@ class Example:
 
 def person_overlaps(boxes: Array, others: Array) -> Array:
     """IoU that forgives a stride or an arm: the larger of the plain and the benchmark's."""
-    narrowed = overlaps(with_aspect(boxes, ASPECT), with_aspect(others, ASPECT))
-    return np.maximum(overlaps(boxes, others), narrowed)
+    narrowed = iou(with_aspect(boxes, ASPECT), with_aspect(others, ASPECT))
+    return np.maximum(iou(boxes, others), narrowed)
 
 
 def split(

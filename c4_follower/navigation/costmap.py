@@ -29,7 +29,7 @@ class Runs(NamedTuple):
     known: Array  # before it would enter space that was not seen to be free
 
 
-class Surroundings:
+class LocalCostmap:
     def __init__(self) -> None:
         self._free_until = np.zeros((CELLS, CELLS), np.float32)
         self._layers = np.zeros((2, CELLS, CELLS, 3), np.float32)

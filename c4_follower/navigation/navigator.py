@@ -5,7 +5,7 @@ import math
 from c4_core.arrays import Array
 from c4_core.pose import Place, Pose
 from c4_follower.mount import MountSettings
-from c4_follower.navigation.costmap import DEPTH, SCAN, Surroundings
+from c4_follower.navigation.costmap import DEPTH, SCAN, LocalCostmap
 from c4_follower.navigation.pursuit import WALKING, Goal
 from c4_follower.navigation.safety import (
     BESIDE_M,
@@ -23,10 +23,10 @@ class Navigator:
 
     def __init__(self, safety: SafetySettings, mount: MountSettings) -> None:
         self._safety, self._mount = safety, mount
-        self._surroundings, self._eye = Surroundings(), math.nan
+        self._surroundings, self._eye = LocalCostmap(), math.nan
 
     def forget(self) -> None:
-        self._surroundings = Surroundings()
+        self._surroundings = LocalCostmap()
 
     def sense(
         self,

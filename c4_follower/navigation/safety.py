@@ -8,7 +8,7 @@ import numpy as np
 from c4_core.arrays import Array
 from c4_core.pose import Place, Pose
 from c4_core.settings import Settings, setting
-from c4_follower.navigation.costmap import BODY_M, Runs, Surroundings
+from c4_follower.navigation.costmap import BODY_M, LocalCostmap, Runs
 from c4_follower.navigation.pursuit import Goal
 
 REACTION_S = 0.25  # from exposure until the base begins to brake
@@ -29,7 +29,7 @@ class SafetySettings(Settings):
 
 
 def choose_heading(
-    surroundings: Surroundings,
+    surroundings: LocalCostmap,
     robot: Pose,
     goal: Goal,
     standing: list[Place],
@@ -64,7 +64,7 @@ def choose_heading(
 
 
 def safe_speed(
-    surroundings: Surroundings,
+    surroundings: LocalCostmap,
     robot: Pose,
     heading: float,
     speed: float,

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from c4_core.arrays import Array
-from c4_follower.reid import descriptor as likeness
+from c4_follower.reid import descriptor
 
 VIEWS, STRANGERS = 16, 48
 NEW_VIEW = 1.0  # looks further than this from every view are kept as another
@@ -50,8 +50,8 @@ class Identity:
         )
         self._suspect |= row is None or bool(seen["overlapped"][row]) or self.missing_s > 0
         if self._suspect and len(seen):
-            like = likeness.distances(seen["appearance"], self._views).min(axis=1).tolist()
-            unlike = likeness.distances(seen["appearance"], self._strangers).min(axis=1).tolist()
+            like = descriptor.distances(seen["appearance"], self._views).min(axis=1).tolist()
+            unlike = descriptor.distances(seen["appearance"], self._strangers).min(axis=1).tolist()
             # Too little may show to compare; motion alone then holds an unbroken track.
             if row is not None:
                 jumped = math.dist(seen["position"][row], expected) > JUMP_M
@@ -104,7 +104,7 @@ class Identity:
 
     def _learn_strangers(self, seen: Array, row: int) -> None:
         """Whoever is in sight with the target is not the target, unless they look more like it."""
-        like = likeness.distances(seen["appearance"], self._views).min(axis=1)
+        like = descriptor.distances(seen["appearance"], self._views).min(axis=1)
         others = (like > like[row]) & (like < math.inf)
         self._strangers[seen["id"][others] % STRANGERS] = seen["appearance"][others]
 
@@ -112,11 +112,11 @@ class Identity:
         self._since_learning_s = 0.0
         if np.isfinite(looks).sum() < 8:
             return
-        unlike = likeness.distances(self._views, looks[None])[:, 0]
+        unlike = descriptor.distances(self._views, looks[None])[:, 0]
         nearest = int(unlike.argmin())
         self._restlessness += 0.1 * (min(float(unlike[nearest]), 3) - self._restlessness)
         if unlike[nearest] < NEW_VIEW:
-            looks = likeness.blended(self._views[nearest], looks, 0.1)
+            looks = descriptor.blended(self._views[nearest], looks, 0.1)
             self._views = np.delete(self._views, nearest, axis=0)
         # The view that has gone longest without a match makes room.
         self._views = np.vstack([self._views[1 - VIEWS :], looks])

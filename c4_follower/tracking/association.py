@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from c4_core.arrays import Array
-from c4_follower.reid import descriptor as likeness
+from c4_follower.reid import descriptor
 from c4_follower.tracking.measurements import Measurement
 from c4_follower.tracking.track import Track
 
@@ -34,7 +34,7 @@ def associate(
         [(*each.place[:2], REACH_M + REACH_SIGMAS * each.sigma) for each in measurements]
     )
     metres = np.hypot(summaries[:, :1] - places[:, 0], summaries[:, 1:2] - places[:, 1])
-    unlike = likeness.distances(np.array([track.memory for track in tracks]), looks, 4.0)
+    unlike = descriptor.distances(np.array([track.memory for track in tracks]), looks, 4.0)
     states, options = summaries.tolist(), []
     for row, column in np.argwhere(metres < places[:, 2]).tolist():
         track, measurement = tracks[row], measurements[column]

@@ -14,7 +14,7 @@ from c4_core.rows import TRACK
 from c4_core.settings import Settings, setting
 from c4_follower.motion import Motion, Odometer
 from c4_follower.mount import MountSettings
-from c4_follower.reid import descriptor as likeness
+from c4_follower.reid import descriptor
 from c4_follower.tracking.association import associate
 from c4_follower.tracking.measurements import Measurement, gather
 from c4_follower.tracking.particles import ParticleFilter
@@ -133,7 +133,7 @@ class Tracker:
             memories, looks = np.array([(track.memory, track.looks) for track in clear]).swapaxes(
                 0, 1
             )
-            learnt = likeness.blended(memories, looks, 1 - math.exp(-elapsed / LEARNING_S))
+            learnt = descriptor.blended(memories, looks, 1 - math.exp(-elapsed / LEARNING_S))
             for track, memory in zip(clear, learnt, strict=True):
                 track.memory = memory
 
@@ -150,7 +150,9 @@ class Tracker:
         gone = [old for old in (*self._dormant, *self._tracks) if old.id and could_be(old)]
         if not gone:
             return 0
-        unlike = likeness.distances(np.array([old.memory for old in gone]), new.memory[None])[:, 0]
+        unlike = descriptor.distances(np.array([old.memory for old in gone]), new.memory[None])[
+            :, 0
+        ]
         if unlike.min() > SAME_LOOKS:
             return 0
         old = gone[unlike.argmin()]

@@ -12,7 +12,7 @@ from c4_io.messages.cameras import CameraSettings
 from c4_io.messages.images import decode_depth, decode_disparity, decode_picture
 from c4_io.messages.names import says_registered
 from c4_io.messages.roles import INFO_OF
-from c4_io.messages.synchronizer import Pairing, stamp_ns
+from c4_io.messages.synchronizer import Synchronizer, stamp_ns
 from c4_stereo.camera import Camera
 from c4_stereo.frame import Frame, RightView
 
@@ -24,7 +24,7 @@ class FrameAssembler:
         """`topics` names the topic of each role. A role that is not a camera's is only paired."""
         self._settings, self.topics = settings, dict(topics)
         paired = [role for role in topics if role not in INFO_OF.values()]
-        self._pairing = Pairing(paired, settings.sync_tolerance)
+        self._pairing = Synchronizer(paired, settings.sync_tolerance)
         self._infos = {role: read_calibration(path) for role, path in settings.files.items()}
         self._needed = {INFO_OF[role] for role in paired if role in INFO_OF}
         self._cameras: dict[str, tuple[object, Camera]] = {}

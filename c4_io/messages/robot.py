@@ -17,7 +17,7 @@ from c4_io.messages.transforms import Transforms
 _ADRIFT = "TF ties {} to {}, and not to {}: set base_frame, or camera_x and the like"
 
 
-class Senses:
+class RobotDecoder:
     """Keeps `mount` as TF describes it, except for a sensor that the user has placed."""
 
     def __init__(self, mount: MountSettings, given: Iterable[str]) -> None:

@@ -16,7 +16,7 @@ def stamp_ns(message: Any) -> int:
     return int(stamp.sec) * 10**9 + int(stamp.nanosec)
 
 
-class Pairing:
+class Synchronizer:
     """Collects one message of each role. The first role's stamp stands for the set."""
 
     def __init__(self, roles: Iterable[str], tolerance_s: float = 0.0) -> None:

@@ -11,7 +11,7 @@ from c4_core.settings import Settings, setting
 from c4_io.messages.cameras import CameraSettings
 from c4_io.messages.frames import FrameAssembler, frame_of
 from c4_io.messages.images import decode_picture
-from c4_io.messages.robot import Senses
+from c4_io.messages.robot import RobotDecoder
 from c4_io.messages.roles import ROBOT_ROLES
 from c4_io.messages.synchronizer import stamp_ns
 from c4_stereo.camera import Camera
@@ -36,7 +36,7 @@ def frames_from(
     arrivals: Iterable[tuple[str, Callable[[], Any]]],
     camera: CameraSettings,
     topics: Mapping[str, str],
-    senses: Senses,
+    senses: RobotDecoder,
     uncalibrated: FootageSettings,
 ) -> Iterator[Frame | InputError]:
     """`arrivals` are roles, each with a reader of its message."""

@@ -16,7 +16,7 @@ from c4_io.footage import open_footage
 from c4_io.messages.calibration import read_calibration
 from c4_io.messages.cameras import CameraSettings
 from c4_io.messages.frames import check_calibrated
-from c4_io.messages.robot import Senses
+from c4_io.messages.robot import RobotDecoder
 from c4_io.messages.topics import find_topics
 from c4_io.replay.frames import FootageSettings, frames_from
 from c4_stereo.camera import Camera
@@ -33,14 +33,14 @@ class Source:
 
 
 @contextmanager
-def open_source(path: Path, values: Mapping[str, Any], senses: Senses) -> Iterator[Source]:
+def open_source(path: Path, values: Mapping[str, Any], senses: RobotDecoder) -> Iterator[Source]:
     """Open the input. What a bag says of the robot goes into `senses` as frames are read."""
     with ExitStack() as cleanup:
         is_bag = files_of(path)
         yield _bag(Bag(path, cleanup), values, senses) if is_bag else _footage(path, values)
 
 
-def _bag(bag: Bag, values: Mapping[str, Any], senses: Senses) -> Source:
+def _bag(bag: Bag, values: Mapping[str, Any], senses: RobotDecoder) -> Source:
     camera, topics = find_topics(bag.types, bag.sample, values)
     times = [entry.time_ns for entry in islice(bag.read([topics["image"]]), 16)]
     rate = 1e9 / max(np.median(np.diff(times)), 1) if len(times) > 1 else 15.0

@@ -10,7 +10,7 @@ from c4_bringup import node_main
 from c4_bringup.arguments import assignments
 from c4_bringup.children import Children, command_of
 from c4_bringup.launching import plan
-from c4_io.signals import noted_signals
+from c4_io.signals import deferred_signals
 
 
 def run(options: Namespace) -> int:
@@ -23,7 +23,7 @@ def run(options: Namespace) -> int:
             command = command_of(only)
             os.execve(command[0], command, os.environ | only.environment)
         return node_main.main(only.executable, only.arguments)
-    with noted_signals() as signals, closing(Children(planned)) as children:
+    with deferred_signals() as signals, closing(Children(planned)) as children:
         while not (signals or children.check()):
             time.sleep(0.1)
     return 0

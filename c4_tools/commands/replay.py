@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from c4_io.replay.recording import Recording, check_free
 from c4_io.replay.sources import open_source
-from c4_io.signals import noted_signals
+from c4_io.signals import deferred_signals
 from c4_tools.replay import Replay, offline_values
 
 MOST_CAUSES = 10
@@ -23,7 +23,7 @@ def run(options: Namespace) -> int:
     replay, recording = Replay(values), None
     with (
         open_source(options.input, values, replay.senses) as source,
-        noted_signals() as signals,  # so that no file is left with half a frame
+        deferred_signals() as signals,  # so that no file is left with half a frame
         ExitStack() as files,
     ):
         print(source.description, flush=True)

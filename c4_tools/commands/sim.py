@@ -20,7 +20,7 @@ from c4_core.errors import InputError
 from c4_io.drawing import draw_result, draw_text
 from c4_io.footage import VideoFile, pictures_in
 from c4_io.messages.cameras import CameraSettings
-from c4_io.program import quieten_libraries
+from c4_io.program import configure_libraries
 from c4_pipeline.pipeline import Pipeline
 from c4_sim.figures import read_cutout
 from c4_sim.scenario import Scenario, names
@@ -44,7 +44,7 @@ def run(options: Namespace) -> int:
         _run, values=values, people=people, baseline=options.baseline, videos=options.video
     )
     jobs, fresh = max(min(options.jobs, len(runs)), 1), multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(jobs, fresh, quieten_libraries) as pool:
+    with ProcessPoolExecutor(jobs, fresh, configure_libraries) as pool:
         records = list(tqdm(pool.map(one, runs), total=len(runs), leave=False, disable=None))
     if options.json:
         options.json.write_text(json.dumps(records, indent=1) + "\n")

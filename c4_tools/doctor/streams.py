@@ -12,7 +12,7 @@ from rclpy.qos import QoSCompatibility, ReliabilityPolicy, qos_check_compatible
 
 from c4_bringup.nodes.matching import LOSS_FIX, matched_qos
 from c4_bringup.nodes.parameters import overridden, qos_profile
-from c4_bringup.nodes.subscription import Inbox
+from c4_bringup.nodes.subscription import PolledSubscription
 from c4_bringup.nodes.types import message_class
 from c4_bringup.qos import overrides_for
 from c4_io.messages.cameras import CameraSettings
@@ -31,11 +31,11 @@ class Streams:
     ) -> None:
         self._node, self._types, self._findings, self._values = node, types, findings, values
 
-    def _listen(self, role: str, topic: str, callback: Callable[[Any], None]) -> Inbox:
+    def _listen(self, role: str, topic: str, callback: Callable[[Any], None]) -> PolledSubscription:
         reliable, latched = matched_qos(self._node.get_publishers_info_by_topic(topic))
         qos = qos_profile(100 if role.startswith("tf") else 5, reliable, latched)
         kind = message_class(self._types[topic])
-        return Inbox(self._node.create_subscription(kind, topic, callback, qos))
+        return PolledSubscription(self._node.create_subscription(kind, topic, callback, qos))
 
     def sample(self, topic: str) -> Any:
         messages: list[Any] = []
@@ -69,7 +69,7 @@ class Streams:
         if all(counts[role] for role in topics if role not in ROBOT_ROLES):
             examine(self._findings, self._values, camera, topics, arrivals, clocks)
 
-    def _check_delivery(self, role: str, topic: str, inbox: Inbox) -> None:
+    def _check_delivery(self, role: str, topic: str, inbox: PolledSubscription) -> None:
         fragile = inbox.subscription.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
         fragile &= role not in (*ROBOT_ROLES, *INFO_OF.values())
         if fragile and (inbox.lost > inbox.received / 2 or inbox.received < LISTENING_S):
@@ -92,7 +92,9 @@ class Streams:
                     )
 
 
-def _read(inboxes: list[Inbox], seconds: float, done: Callable[[], bool] = lambda: False) -> None:
+def _read(
+    inboxes: list[PolledSubscription], seconds: float, done: Callable[[], bool] = lambda: False
+) -> None:
     end = time.monotonic() + seconds
     while time.monotonic() < end and not done():
         for inbox in inboxes:

@@ -5,7 +5,7 @@ import pytest
 from bagging import OPTICAL, link
 from scenes import standing, true_box
 
-from c4_core.boxes import overlaps
+from c4_core.boxes import iou
 
 pytest.importorskip("rclpy")
 from c4_bringup.nodes.types import build
@@ -41,7 +41,7 @@ def test_detections_and_tracks_go_out_as_vision_msgs(start, vision):
     robot.until(lambda: flat and solid and flat[-1].detections and solid[-1].detections)
     (seen,), (track,) = flat[-1].detections, solid[-1].detections
     centre, w, h = seen.bbox.center.position, seen.bbox.size_x, seen.bbox.size_y
-    assert overlaps(np.array([[centre.x - w / 2, centre.y - h / 2, w, h]]), true_box(3, 0.5)) > 0.6
+    assert iou(np.array([[centre.x - w / 2, centre.y - h / 2, w, h]]), true_box(3, 0.5)) > 0.6
     assert seen.results[0].hypothesis.class_id == "person"
     place = track.bbox.center.position
     assert (place.x, place.y, place.z) == pytest.approx((3, 0.5, 0.87), abs=0.15)

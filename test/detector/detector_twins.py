@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from c4_core.boxes import clipped, intersections, overlaps
+from c4_core.boxes import clipped, intersections, iou
 from c4_detector import kernels
 from c4_detector.hhm import boosted, gradients
 
@@ -88,7 +88,7 @@ def groups(boxes, overlap):
     """Each group's rows, its leader first."""
     left = boxes[np.argsort(-boxes[:, 4], kind="stable")]
     while len(left):
-        near = overlaps(left[:1], left)[0] > overlap
+        near = iou(left[:1], left)[0] > overlap
         yield left[near]
         left = left[~near]
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scenes import figure, rig, standing, true_box
 
-from c4_core.boxes import clipped, overlaps
+from c4_core.boxes import clipped, iou
 from c4_core.errors import InputError
 from c4_detector import Detector, cutoff, kernels, scoring
 from c4_detector.dataset import load_photos, read_image
@@ -21,7 +21,7 @@ def detector(request):
 
 
 def finds(people, box):
-    return overlaps(people, box).max(initial=0) > 0.5
+    return iou(people, box).max(initial=0) > 0.5
 
 
 @pytest.mark.usefixtures("_each_instruction_set")
@@ -114,7 +114,7 @@ def test_some_window_lies_close_to_every_hypothesis(x, y, height):
     for level in Pyramid(np.zeros((480, 640), np.uint8)).levels(Window(), Search(100, box, None)):
         rows, columns = np.subtract(level.codes.shape, Window().span[::-1]) + 1
         corners = np.mgrid[0:columns:2, 0:rows:2].reshape(2, -1).T
-        best = max(best, overlaps(level.boxes(corners), box).max())
+        best = max(best, iou(level.boxes(corners), box).max())
     assert best > 0.7
 
 

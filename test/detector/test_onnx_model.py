@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scenes import rig, standing, true_box
 
-from c4_core.boxes import overlaps
+from c4_core.boxes import iou
 from c4_core.errors import InputError
 from c4_detector import Detector
 
@@ -48,7 +48,7 @@ def test_yolov8_with_its_own_classes(tmp_path):
 def test_fastestdet(data):
     detector = Detector.load(data.parent / "peers/fastestdet/FastestDet.onnx")
     people = detector.detect(rig().frame(standing((3, 0.5))).image)
-    assert overlaps(people, true_box(3, 0.5))[0, 0] > 0.7
+    assert iou(people, true_box(3, 0.5))[0, 0] > 0.7
 
 
 @pytest.mark.parametrize("shape", [(1, 1000), (1, 300, 6), (1, 2100, 85), (1, 85, 10, 10)])

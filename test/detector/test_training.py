@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scenes import rig, standing, true_box
 
-from c4_core.boxes import overlaps
+from c4_core.boxes import iou
 from c4_detector import Detector, kernels
 from c4_detector.dataset import load_photos
 from c4_detector.hhm.boosted import Boosted
@@ -42,7 +42,7 @@ def folder(tmp_path_factory):
 
 def best_overlap(model):
     people = Detector.load(model).detect(rig().frame(standing((3.7, 1.4))).image, 0.0)
-    return overlaps(people, true_box(3.7, 1.4))[0, 0]
+    return iou(people, true_box(3.7, 1.4))[0, 0]
 
 
 @pytest.mark.parametrize("recipe", [QUICK, QUICK_HHM], ids=["c4", "hhm"])
@@ -80,9 +80,7 @@ def test_boxes_stay_on_people_through_every_augmentation(folder):
     views = Views([Example.read(photo) for photo in load_photos(folder)], np.random.default_rng(0))
     detector, hits = Detector.load(min_height=60), []
     for view in (views.draw() for _ in range(80)):
-        hits += list(
-            overlaps(view.people, detector.detect(view.image, 0.1)).max(1, initial=0) > 0.5
-        )
+        hits += list(iou(view.people, detector.detect(view.image, 0.1)).max(1, initial=0) > 0.5)
     assert np.mean(hits) > 0.6
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from c4_core.pose import Pose
 from c4_core.rows import OBSTACLE, rows
-from c4_follower.navigation.costmap import DEPTH, SCAN, Surroundings
+from c4_follower.navigation.costmap import DEPTH, SCAN, LocalCostmap
 
 
 @pytest.mark.parametrize("layer", [DEPTH, SCAN])
@@ -13,7 +13,7 @@ from c4_follower.navigation.costmap import DEPTH, SCAN, Surroundings
 def test_an_obstacle_keeps_its_place_as_the_map_moves_until_it_is_left_behind(
     layer, x, y, expected
 ):
-    surroundings, post = Surroundings(), rows(OBSTACLE, 1, position=(2, 0), top=1, eye=0.8)
+    surroundings, post = LocalCostmap(), rows(OBSTACLE, 1, position=(2, 0), top=1, eye=0.8)
     surroundings.add_rays(layer, Pose(), post, [])
     for robot in Pose(x, y), Pose():
         surroundings.advance(robot, 600)

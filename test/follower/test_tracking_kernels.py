@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from c4_core.rows import APPEARANCE
 from c4_follower import _loops as follower_loops
-from c4_follower.reid import descriptor as likeness
+from c4_follower.reid import descriptor
 from c4_follower.tracking.particles import OUTLIER_FLOOR, ParticleFilter
 
 randoms = st.integers(0, 2**31).map(np.random.default_rng)
@@ -22,7 +22,7 @@ def test_appearance_distances(draw):
     looks = draw.normal(0, 0.3, (7, 2 * APPEARANCE)).astype(np.float32)[:, ::2]
     looks[(draw.random((7, 7)) < 0.35).repeat(4, axis=1)[:, :APPEARANCE]] = np.nan
     expected = [[twins.appearance_distance(a, b) for b in looks[3:]] for a in looks[:3]]
-    assert_allclose(likeness.distances(looks[:3], looks[3:]), expected, rtol=1e-3)
+    assert_allclose(descriptor.distances(looks[:3], looks[3:]), expected, rtol=1e-3)
 
 
 @given(randoms, st.integers(1, 301))

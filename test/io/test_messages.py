@@ -17,7 +17,7 @@ from c4_io.messages.clouds import read_rows
 from c4_io.messages.images import decode_depth, decode_disparity, decode_picture
 from c4_io.messages.outputs import camera_topics, read_ground, read_hypotheses
 from c4_io.messages.scans import ScanLog
-from c4_io.messages.synchronizer import Pairing, stamp_ns
+from c4_io.messages.synchronizer import Synchronizer, stamp_ns
 from c4_pipeline.pipeline import Result
 from c4_stereo.frame import Frame
 from c4_stereo.ground import Ground
@@ -216,7 +216,7 @@ def feed(pairing, **milliseconds):
 
 
 def test_pairing_takes_the_newest_and_survives_a_clock_that_restarts():
-    pairing = Pairing(["image", "depth"], 0.02)
+    pairing = Synchronizer(["image", "depth"], 0.02)
     assert feed(pairing, image=[9000, 9033, 9066], depth=[9004, 9037]) == [9033, 9037]
     assert feed(pairing, image=[0], depth=[4]) == [0, 4]
     with pytest.raises(InputError, match="do not advance"):

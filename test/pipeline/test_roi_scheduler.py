@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from c4_pipeline.roi_scheduler import Attention
+from c4_pipeline.roi_scheduler import RoiScheduler
 
 PERSON = np.array([[300.0, 100, 80, 240]])
 
@@ -10,7 +10,7 @@ PERSON = np.array([[300.0, 100, 80, 240]])
 @given(st.floats(4, 60), st.floats(-20, 660), st.booleans())
 def test_the_person_is_always_watched_and_the_rest_within_0_3_s(rate, x, depth):
     hypotheses = np.vstack([PERSON, [x - 10, 400, 20, 60]]) if depth else None
-    attention, looks = Attention(), []
+    attention, looks = RoiScheduler(), []
     for stamp in np.arange(40) / rate:
         boxes, strip = attention.plan(stamp, 640, hypotheses)
         attention.note(PERSON)
@@ -25,13 +25,13 @@ def test_the_person_is_always_watched_and_the_rest_within_0_3_s(rate, x, depth):
 
 
 def test_with_no_one_to_watch_every_frame_is_searched_whole():
-    attention = Attention()
+    attention = RoiScheduler()
     assert all(attention.plan(number / 30, 640, None) == (None, None) for number in range(5))
 
 
 def test_in_a_crowd_the_nearest_are_always_watched_and_the_rest_in_turn():
     crowd = np.array([[60.0 * n, 100, 40, 100 + 10 * n] for n in range(10)])
-    attention, seen = Attention(), []
+    attention, seen = RoiScheduler(), []
     for number in range(5):
         boxes, _ = attention.plan(number / 15, 640, crowd)
         attention.note(boxes)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from c4_core.boxes import clipped, overlaps, with_aspect
+from c4_core.boxes import clipped, iou, with_aspect
 
 
 def windows(grid, down, across, fill=0):
@@ -118,7 +118,7 @@ def plan(points, areas, cells):
 def pair_boxes(people, boxes, width, height):
     """Rows of a person's box, their new score, and which of `boxes` is theirs."""
     shown, found = clipped(boxes, width, height), []
-    fits = overlaps(with_aspect(people, 0.41), with_aspect(shown, 0.41))
+    fits = iou(with_aspect(people, 0.41), with_aspect(shown, 0.41))
     for row in np.argsort(-people[:, 4]):
         if (fit := fits[row].max(initial=0)) >= 0.35:
             place, score = fits[row].argmax(), people[row, 4]

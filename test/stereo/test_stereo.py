@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scenes import ROOM, rig, standing, true_box
 
-from c4_core.boxes import overlaps
+from c4_core.boxes import iou
 from c4_core.errors import InputError
 from c4_core.pose import Pose
 from c4_sim.hall import outline
@@ -95,7 +95,7 @@ def test_every_kind_of_depth_gives_the_same_floor_and_person(form):
     found = scene(replace(frame, depth=form(frame, world)))
     assert found.ground.height == pytest.approx(0.8, abs=0.04)
     assert found.ground.pitch == pytest.approx(0, abs=0.02)
-    fits = overlaps(found.hypotheses["box"], true_box(3.0, 0.6))[:, 0]
+    fits = iou(found.hypotheses["box"], true_box(3.0, 0.6))[:, 0]
     assert fits.max() > 0.7
     assert_allclose(found.hypotheses["position"][fits.argmax()], (3.0, 0.6), atol=0.15)
 

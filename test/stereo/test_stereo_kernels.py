@@ -13,7 +13,7 @@ from c4_stereo.camera import Camera
 from c4_stereo.depth import Cloud, cloud_of
 from c4_stereo.frame import Disparity, Frame, RightView
 from c4_stereo.ground import Ground
-from c4_stereo.height_map import Plan
+from c4_stereo.height_map import HeightMap
 from c4_stereo.ranging import range_from_depth
 from c4_stereo.scene import SceneFinder, SceneSettings
 
@@ -100,7 +100,7 @@ def test_plan(draw, count):
     things[:, 2] *= draw.random(count)
     points = things.T.astype(np.float32, order="C")
     optical = draw.uniform(1, 4, (3, count)).astype(np.float32)
-    plan = Plan(Cloud(optical, np.arange(count), optical[:, :0], 0.02, False), points, 2.0)
+    plan = HeightMap(Cloud(optical, np.arange(count), optical[:, :0], 0.02, False), points, 2.0)
     (cells, peaks), twin = plan.peaks(), twins.plan(points, (optical[2] * 0.02) ** 2, 20)
     assert_allclose(peaks, twin[0], atol=1e-4)
     assert_array_equal(plan.owners(cells), twin[1])

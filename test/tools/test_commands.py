@@ -9,7 +9,7 @@ from bagging import replay
 from rosbags.highlevel import AnyReader
 from scenes import rig, standing, true_box
 
-from c4_core.boxes import overlaps
+from c4_core.boxes import iou
 from c4_io.replay.sources import open_source
 from c4_stereo.scene import SceneFinder, SceneSettings
 from c4_tools.bench.stages import STAGES
@@ -35,7 +35,7 @@ def test_detect_writes_boxes_and_never_draws_over_its_input(frames, tmp_path):
     )
     (record,) = json.loads((tmp_path / "a.json").read_text())
     assert (record["source"], record["frame"]) == (str(photo), 1)
-    assert overlaps(np.array([record["people"][0]["box"]]), true_box(3.5, 0)) > 0.6
+    assert iou(np.array([record["people"][0]["box"]]), true_box(3.5, 0)) > 0.6
     assert photo.read_bytes() == original
     assert cv2.imread(str(tmp_path / "0_2.jpg")).shape == (480, 640, 3)
 
@@ -63,7 +63,7 @@ def test_replay_of_a_real_stereo_bag(data, tmp_path, model):
         track
         for record, box in zip(records, truth[truth[:, 1] == 3, 2:6], strict=True)
         for track in record["tracks"]
-        if overlaps(np.array([track["box"]]), box[None]) >= 0.5
+        if iou(np.array([track["box"]]), box[None]) >= 0.5
     ]
     assert len(man_in_red) >= 8
     assert len({track["id"] for track in man_in_red}) == 1
