@@ -1,4 +1,4 @@
-"""The files of a bag."""
+"""Finds the files of a bag, and reads each one."""
 
 import re
 import shutil
@@ -13,80 +13,113 @@ from rosbags import rosbag1, rosbag2
 
 from c4_core.errors import InputError
 from c4_core.settings import read_yaml
-from c4_io.bags.salvage import SALVAGERS, Record, zstd
+from c4_io.bags.salvage import SCANNERS, Record, zstd
 from c4_io.footage import natural_order
 
-_PACKED = ".zstd"
+_COMPRESSED_SUFFIX = ".zstd"  # of a file that rosbag2 compressed whole
+# The parts of a split recording end in a number. ROS 1 puts each part's start time before it.
+_PART_NAME = re.compile(r"(?P<recording>.*?)[-_\d]*_(?P<number>\d+)\.[a-z3.]+")
 
 
 def files_of(path: Path) -> list[Path]:
-    """A bag's files in order; none if `path` is no bag. Those that are missing are listed too."""
-    found = [path] if path.is_file() else list(path.iterdir()) if path.is_dir() else []
-    found = [each for each in found if Path(each.name.removesuffix(_PACKED)).suffix in SALVAGERS]
-    found = [each for each in found if each == path or each.name[0] != "."]
-    with suppress(InputError, KeyError, TypeError):  # a recorder that was killed wrote none
-        listed = read_yaml(path / "metadata.yaml")["rosbag2_bagfile_information"]
-        files = [path / Path(name).name for name in listed["relative_file_paths"]]
-        if set(files) & set(found):
-            return files
-    found = [each for each in found if each.suffix != _PACKED or each.with_suffix("") not in found]
-    found.sort(key=natural_order)
-    # The parts of one recording end in different numbers. ROS 1 also puts each one's time there.
-    parts = [re.fullmatch(r"(.*?)[-_\d]*_(\d+)\.[a-z3.]+", each.name) for each in found]
-    stems, numbers = ({part[group] for part in parts if part} for group in (1, 2))
-    if len(found) > 1 and (len(stems) > 1 or len(numbers) < len(found)):
-        names = ", ".join(each.name for each in found)
+    """List a bag's files in order, with any that its metadata names but that are missing.
+
+    The list is empty if `path` is not a bag.
+    """
+    if path.is_file():
+        return [path] if _is_bag_file(path) else []
+    if not path.is_dir():
+        return []
+    present = [file for file in path.iterdir() if _is_bag_file(file) and file.name[0] != "."]
+    listed = _files_in_metadata(path)
+    if set(listed) & set(present):
+        return listed
+    files = [file for file in present if not _is_compressed_copy(file, present)]
+    files.sort(key=natural_order)
+    if len(files) > 1 and not _are_parts_of_one_recording(files):
+        names = ", ".join(file.name for file in files)
         raise InputError(f"{path} holds several bags: name one of {names}")
-    return found
-
-
-def _rooted(topic: str) -> str:
-    """A recorder may store a name as it was typed."""
-    return f"/{topic.lstrip('/')}"
+    return files
 
 
 class BagFile:
-    """Read through its index by rosbags or, failing that, from its start."""
+    """One file of a bag, read through its index by rosbags or, failing that, from its start."""
 
     def __init__(self, path: Path, cleanup: ExitStack) -> None:
-        self.name, self.damage = path.name, ""
-        self.counts: Counter[tuple[str, str]] = Counter()  # by topic and type
-        self._path = self._unpack(path, cleanup) if path.suffix == _PACKED else path
+        self.name = path.name
+        self.damage = ""  # what is wrong with the file, in words that follow its name
+        self.counts: Counter[tuple[str, str]] = Counter()  # of messages, by topic and type
+        self._path = _decompress(path, cleanup) if path.suffix == _COMPRESSED_SUFFIX else path
         self.is_ros1 = self._path.suffix in (".bag", ".active")
-        self._reader: Any = None
+        self._indexed_reader: Any = None
         try:
             self._open_index(cleanup)
         except Exception:  # rosbags lets the errors of its storage libraries through as they are
             self.damage = "is cut short or was never closed"
-            self.counts = Counter(record[:2] for record in self.read())
+            self.counts = Counter((record.topic, record.message_type) for record in self.read())
 
     def read(self, topics: Collection[str] | None = None) -> Iterator[Record]:
-        """Stops where the file is damaged, and notes that in `damage`."""
+        """Yield the records of `topics`, or of all. At damage it stops, and sets `damage`."""
+
+        def is_wanted(stored_name: str) -> bool:
+            return topics is None or _absolute(stored_name) in topics
+
         try:
-            if self._reader is None:
-                records = SALVAGERS[self._path.suffix](self._path)
-                rooted = ((_rooted(each[0]), *each[1:]) for each in records)
-                yield from (each for each in rooted if topics is None or each[0] in topics)
-            elif wanted := [
-                c for c in self._reader.connections if _rooted(c.topic) in (topics or ())
-            ]:
-                for connection, time, raw in self._reader.messages(wanted):
-                    yield _rooted(connection.topic), connection.msgtype, time, raw
+            if self._indexed_reader is None:
+                for record in SCANNERS[self._path.suffix](self._path):
+                    if is_wanted(record.topic):
+                        yield record._replace(topic=_absolute(record.topic))
+                return
+            connections = [c for c in self._indexed_reader.connections if is_wanted(c.topic)]
+            if connections:  # rosbags takes an empty list to mean all
+                for connection, time_ns, payload in self._indexed_reader.messages(connections):
+                    yield Record(_absolute(connection.topic), connection.msgtype, time_ns, payload)
         except Exception as error:
             self.damage = self.damage or f"is damaged ({error or type(error).__name__})"
 
     def _open_index(self, cleanup: ExitStack) -> None:
-        log = Path(f"{self._path}-wal")
-        if log.exists() and log.stat().st_size:
+        write_ahead_log = Path(f"{self._path}-wal")
+        if write_ahead_log.exists() and write_ahead_log.stat().st_size:
             raise InputError("rosbags would not read SQLite's write-ahead log")
         reader = (rosbag1 if self.is_ros1 else rosbag2).Reader(self._path)
-        self._reader = cleanup.enter_context(reader)
+        self._indexed_reader = cleanup.enter_context(reader)
         for connection in reader.connections:
-            self.counts[_rooted(connection.topic), connection.msgtype] += connection.msgcount
+            self.counts[_absolute(connection.topic), connection.msgtype] += connection.msgcount
 
-    def _unpack(self, path: Path, cleanup: ExitStack) -> Path:
-        plain = Path(cleanup.enter_context(TemporaryDirectory()), path.stem)
-        cut_short = suppress(EOFError, zstd.ZstdError)
-        with zstd.open(path) as packed, plain.open("wb") as file, cut_short:
-            shutil.copyfileobj(packed, file)
-        return plain
+
+def _is_bag_file(path: Path) -> bool:
+    return Path(path.name.removesuffix(_COMPRESSED_SUFFIX)).suffix in SCANNERS
+
+
+def _is_compressed_copy(file: Path, others: list[Path]) -> bool:
+    return file.suffix == _COMPRESSED_SUFFIX and file.with_suffix("") in others
+
+
+def _files_in_metadata(folder: Path) -> list[Path]:
+    """List the files that `metadata.yaml` names. A recorder that was killed wrote none."""
+    try:
+        metadata = read_yaml(folder / "metadata.yaml")["rosbag2_bagfile_information"]
+        return [folder / Path(name).name for name in metadata["relative_file_paths"]]
+    except (InputError, KeyError, TypeError):
+        return []
+
+
+def _are_parts_of_one_recording(files: list[Path]) -> bool:
+    """Tell whether the files share one name, and each has a number of its own."""
+    parts = [part for file in files if (part := _PART_NAME.fullmatch(file.name))]
+    recordings = {part["recording"] for part in parts}
+    numbers = {part["number"] for part in parts}
+    return len(recordings) == 1 and len(numbers) == len(files)
+
+
+def _absolute(topic: str) -> str:
+    """Give a topic its leading slash, since a recorder may store the name as it was typed."""
+    return f"/{topic.lstrip('/')}"
+
+
+def _decompress(path: Path, cleanup: ExitStack) -> Path:
+    """Decompress as much of a file as there is, into a folder that `cleanup` removes."""
+    copy = Path(cleanup.enter_context(TemporaryDirectory()), path.stem)
+    with zstd.open(path) as source, copy.open("wb") as target, suppress(EOFError, zstd.ZstdError):
+        shutil.copyfileobj(source, target)
+    return copy

@@ -1,5 +1,6 @@
 """rosbags' classes for the common messages, whose layout is the same in every distro."""
 
+from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
@@ -10,31 +11,33 @@ from rosbags.typesys import Stores, get_typestore
 from c4_io.messages.building import Builder
 
 STORE = get_typestore(Stores.ROS2_JAZZY)
-_BLANKS = {"string": "", "bool": False, "float32": 0.0, "float64": 0.0}
+_DEFAULTS = {"string": "", "bool": False, "float32": 0.0, "float64": 0.0}  # integers are 0
 
 
 @cache
-def _maker(kind: str) -> Any:
-    """rosbags has no defaults for fields."""
+def _constructor_of(message_type: str) -> Callable[..., Any]:
+    """Return a constructor that fills in the fields left out, which rosbags' own does not."""
+    _, definitions = STORE.fielddefs[message_type]
 
-    def make(**fields: Any) -> Any:
-        for name, (node, detail) in STORE.fielddefs[kind][1]:
+    def construct(**fields: Any) -> Any:
+        for name, (node_type, description) in definitions:
             if name not in fields:
-                fields[name] = _blank(node, detail)
-        return STORE.types[kind](**fields)
+                fields[name] = _default_value(node_type, description)
+        return STORE.types[message_type](**fields)
 
-    return make
+    return construct
 
 
-def _blank(node: Nodetype, detail: Any) -> Any:
-    if node == Nodetype.NAME:
-        return _maker(detail)()
-    if node == Nodetype.BASE:
-        return _BLANKS.get(detail[0], 0)
-    (element, inner), length = detail
-    if element == Nodetype.BASE and inner[0] != "string":
-        return np.zeros(length * (node == Nodetype.ARRAY), inner[0])
+def _default_value(node_type: Nodetype, description: Any) -> Any:
+    """Return the zero value of a nested message, a primitive, an array or a sequence."""
+    if node_type == Nodetype.NAME:
+        return _constructor_of(description)()
+    if node_type == Nodetype.BASE:
+        return _DEFAULTS.get(description[0], 0)
+    (element_node_type, element), length = description
+    if element_node_type == Nodetype.BASE and element[0] != "string":
+        return np.zeros(length if node_type == Nodetype.ARRAY else 0, element[0])
     return []
 
 
-build = Builder(_maker, partial(np.frombuffer, dtype=np.uint8))
+build = Builder(_constructor_of, partial(np.frombuffer, dtype=np.uint8))

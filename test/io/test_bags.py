@@ -1,3 +1,5 @@
+"""Reading bags of every format, whole and damaged, and the bag that a replay writes."""
+
 import shutil
 import signal
 import sqlite3
@@ -16,7 +18,7 @@ from c4_io.messages.synchronizer import stamp_ns
 from c4_tools.cli import main
 from c4_tools.executable import C4
 
-FORMS = {
+FORMATS = {
     "mcap": ("b", "MCAP", None),
     "sqlite": ("b", "SQLITE3", None),
     "zstd chunks": ("b", "MCAP", "STORAGE"),
@@ -27,54 +29,55 @@ FORMS = {
 }
 
 
-def grainy(messages):
-    """Frames that repeated exactly would compress to nothing."""
-    random = np.random.default_rng(stamp_ns(messages[IMAGE]))
+def add_noise(messages):
+    """Add noise to the images, since frames that repeated exactly would compress to nothing."""
+    rng = np.random.default_rng(stamp_ns(messages[IMAGE]))
     for image in messages[IMAGE], messages[DEPTH]:
         image.data = image.data.copy()
-        image.data[::2] ^= random.integers(4, size=len(image.data) // 2, dtype=np.uint8)
+        image.data[::2] ^= rng.integers(4, size=len(image.data) // 2, dtype=np.uint8)
 
 
 @pytest.fixture(scope="module")
-def clean(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("clean")
-    records = replay(write_bag(folder / "b", recorded(grainy)), folder / "out")
+def expected(tmp_path_factory):
+    """The replay of an undamaged bag."""
+    folder = tmp_path_factory.mktemp("expected")
+    records = replay(write_bag(folder / "b", recorded(add_noise)), folder / "out")
     assert position(records) == pytest.approx(PLACE, abs=0.15)
     return records
 
 
-@pytest.fixture(params=FORMS)
+@pytest.fixture(params=FORMATS)
 def bag(request, tmp_path):
-    name, *form = FORMS[request.param]
-    return write_bag(tmp_path / name, recorded(grainy), *form)
+    name, *options = FORMATS[request.param]
+    return write_bag(tmp_path / name, recorded(add_noise), *options)
 
 
 def file_of(bag):
     return bag if bag.is_file() else next(bag.glob("b.*"))
 
 
-def test_every_form_gives_the_same_result(bag, clean, tmp_path):
-    assert replay(bag, tmp_path / "out") == clean
+def test_every_format_gives_the_same_result(bag, expected, tmp_path):
+    assert replay(bag, tmp_path / "out") == expected
 
 
-def test_a_bare_file_and_a_folder_with_no_metadata(bag, clean, tmp_path):
+def test_a_bare_file_and_a_folder_with_no_metadata(bag, expected, tmp_path):
     bare = tmp_path / "what? 100% #1"
     bare.mkdir()
-    assert replay(shutil.copy(file_of(bag), bare), tmp_path / "a") == clean
-    assert replay(bare, tmp_path / "c") == clean
+    assert replay(shutil.copy(file_of(bag), bare), tmp_path / "a") == expected
+    assert replay(bare, tmp_path / "c") == expected
 
 
-def test_a_bag_that_is_cut_short_gives_what_it_has_and_says_so(bag, clean, tmp_path, capsys):
+def test_a_bag_that_is_cut_short_gives_what_it_has_and_says_so(bag, expected, tmp_path, capsys):
     content = file_of(bag).read_bytes()
     file_of(bag).write_bytes(content[: len(content) * 7 // 10])
     records = replay(bag, tmp_path / "out")
     assert len(records) == 5
-    assert records == clean[:5]
+    assert records == expected[:5]
     assert "cut short" in capsys.readouterr().err
 
 
-def test_what_a_killed_recorder_left_in_the_write_ahead_log_is_read(clean, tmp_path):
-    path = file_of(write_bag(tmp_path / "b", recorded(grainy), "SQLITE3"))
+def test_what_a_killed_recorder_left_in_the_write_ahead_log_is_read(expected, tmp_path):
+    path = file_of(write_bag(tmp_path / "b", recorded(add_noise), "SQLITE3"))
     with closing(sqlite3.connect(path, isolation_level=None)) as database:
         late = database.execute("SELECT * FROM messages WHERE id > 12").fetchall()
         database.execute("DELETE FROM messages WHERE id > 12")
@@ -82,26 +85,26 @@ def test_what_a_killed_recorder_left_in_the_write_ahead_log_is_read(clean, tmp_p
         database.execute("PRAGMA wal_autocheckpoint = 0")
         database.executemany("INSERT INTO messages VALUES (?, ?, ?, ?)", late)
         shutil.copytree(path.parent, tmp_path / "killed")
-    assert replay(tmp_path / "killed", tmp_path / "out") == clean
+    assert replay(tmp_path / "killed", tmp_path / "out") == expected
 
 
 @pytest.mark.parametrize("suffix", [".mcap", ".bag"])
-def test_the_parts_of_a_split_bag_are_read_in_order(clean, tmp_path, suffix):
-    records, folder = list(recorded(grainy)), tmp_path / "split"
+def test_the_parts_of_a_split_bag_are_read_in_order(expected, tmp_path, suffix):
+    records, folder = list(recorded(add_noise)), tmp_path / "split"
     folder.mkdir()
     for number, part in (9, records[:10]), (10, records[10:]):
         (tmp_path / str(number)).mkdir()
         written = write_bag(tmp_path / str(number) / f"b{suffix}".removesuffix(".mcap"), part)
         file_of(written).rename(folder / f"run_{number}{suffix}")
-    assert replay(folder, tmp_path / "out") == clean
+    assert replay(folder, tmp_path / "out") == expected
     shutil.copy(folder / f"run_9{suffix}", folder / f"other{suffix}")
     assert main(["replay", str(folder), "--out", str(tmp_path / "refused")]) == 1
 
 
-def test_a_calibration_that_was_recorded_late_and_once_serves_every_frame(clean, tmp_path):
-    records = list(recorded(grainy))
-    once = [each for each in records if each[1] != INFO] + [records[-3]]
-    assert replay(write_bag(tmp_path / "b", once), tmp_path / "out") == clean
+def test_a_calibration_that_was_recorded_late_and_once_serves_every_frame(expected, tmp_path):
+    records = list(recorded(add_noise))
+    once = [(ns, topic, message) for ns, topic, message in records if topic != INFO] + [records[-3]]
+    assert replay(write_bag(tmp_path / "b", once), tmp_path / "out") == expected
 
 
 @pytest.mark.parametrize("cut", [0, 1000])
@@ -143,14 +146,14 @@ def test_an_interrupted_replay_leaves_files_that_agree(tmp_path):
 def test_the_output_repeats_exactly_and_foxgloves_reader_decodes_it(tmp_path):
     reader = pytest.importorskip("mcap.reader")
     decoders = [pytest.importorskip("mcap_ros2.decoder").DecoderFactory()]
-    bag, outputs = write_bag(tmp_path / "b", recorded(grainy)), [tmp_path / "1", tmp_path / "2"]
+    bag, outputs = write_bag(tmp_path / "b", recorded(add_noise)), [tmp_path / "1", tmp_path / "2"]
     for out in outputs:
         replay(bag, out)
     for name in "replay.mp4", "tracks.txt", "bag/bag.mcap":
         assert len({(out / name).read_bytes() for out in outputs}) == 1
     with (outputs[0] / "bag/bag.mcap").open("rb") as file:
         messages = reader.make_reader(file, True, decoders).iter_decoded_messages()
-        last = {each.channel.topic.removeprefix("/c4_replay/"): each[3] for each in messages}
+        last = {m.channel.topic.removeprefix("/c4_replay/"): m.decoded_message for m in messages}
     assert last["c4/target"].pose.position.y == pytest.approx(PLACE[1], abs=0.15)
     assert last["tf"].transforms[0].transform.translation.z == pytest.approx(0.8, abs=0.03)
     assert "body" in {marker.ns for marker in last["c4/markers"].markers}
