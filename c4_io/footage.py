@@ -1,4 +1,4 @@
-"""Reading photos, folders and videos, and writing videos."""
+"""Reads photos, folders of photos and videos, and writes videos."""
 
 import re
 from collections.abc import Iterator
@@ -13,6 +13,10 @@ from c4_detector.dataset import read_image
 from c4_io.messages.compression import check_size
 
 PICTURE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".pgm", ".ppm", ".tif", ".tiff", ".webp"}
+# These containers store the number of frames. Others only estimate it, from the duration.
+_COUNTED_SUFFIXES = ".avi", ".mp4", ".mov"
+_MIN_READABLE_FRACTION = 0.9  # of the stored number; a video that gives fewer is cut short
+_MIN_RATE_HZ, _MAX_RATE_HZ = 1, 240  # of a written video
 
 
 def is_picture(path: Path) -> bool:
@@ -20,11 +24,12 @@ def is_picture(path: Path) -> bool:
 
 
 def natural_order(path: Path) -> list[int | str]:
-    """A sort key by which frame 10 follows frame 9."""
+    """Return a sort key by which frame 10 follows frame 9."""
     return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", path.name)]
 
 
 def pictures_in(folder: Path) -> list[Path]:
+    """List a folder's pictures in natural order, without hidden files."""
     found = [path for path in folder.iterdir() if is_picture(path) and path.name[0] != "."]
     if not found:
         raise InputError(f"{folder} holds no pictures")
@@ -33,22 +38,29 @@ def pictures_in(folder: Path) -> list[Path]:
 
 @dataclass
 class Footage:
+    """A sequence of images, which are read as they are asked for."""
+
     images: Iterator[Array]
-    count: int | None  # a video's header may be wrong or silent
+    count: int | None  # a video's header may give none, or a wrong one
     rate: float | None  # frames a second; only a video has one
 
 
 def open_footage(path: Path) -> Footage:
-    """A photo, a folder of photos or a video."""
+    """Open a photo, a folder of photos or a video."""
     if not path.exists():
         raise InputError(f"{path} does not exist")
     if path.is_dir() or is_picture(path):
         paths = pictures_in(path) if path.is_dir() else [path]
         return Footage(map(read_image, paths), len(paths), None)
+    return _open_video(path)
+
+
+def _open_video(path: Path) -> Footage:
+    """Open a video. One that is cut short raises `InputError` after its last readable frame."""
     video = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
     if video.isOpened():
-        sides = (int(video.get(n)) for n in (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT))
-        check_size(*(side or 1 for side in sides))
+        width, height = video.get(cv2.CAP_PROP_FRAME_WIDTH), video.get(cv2.CAP_PROP_FRAME_HEIGHT)
+        check_size(int(width) or 1, int(height) or 1)  # a side that the header omits reads as 0
     readable, first = video.read()
     # FFmpeg would play a text file as a terminal animation.
     if not readable or path.suffix.lower() == ".txt":
@@ -57,22 +69,26 @@ def open_footage(path: Path) -> Footage:
     count, rate = int(video.get(cv2.CAP_PROP_FRAME_COUNT)), video.get(cv2.CAP_PROP_FPS)
 
     def images() -> Iterator[Array]:
-        readable, image, read = True, first, 0
+        readable, image, frames_read = True, first, 0
         while readable:
             yield image
-            (readable, image), read = video.read(), read + 1
-        # Other containers only estimate the count, from the duration.
-        if read < 0.9 * count and path.suffix.lower() in (".avi", ".mp4", ".mov"):
-            raise InputError(f"{path} is cut short: only {read} of its {count} frames can be read")
+            frames_read += 1
+            readable, image = video.read()
+        is_counted = path.suffix.lower() in _COUNTED_SUFFIXES
+        if is_counted and frames_read < _MIN_READABLE_FRACTION * count:
+            raise InputError(
+                f"{path} is cut short: only {frames_read} of its {count} frames can be read"
+            )
 
     return Footage(images(), count if count > 0 else None, rate if rate > 0 else None)
 
 
 class VideoFile:
-    """An MP4 file that takes its size from the first picture."""
+    """Writes an MP4 file, which takes its size from the first picture."""
 
     def __init__(self, path: Path, rate: float) -> None:
-        self._path, self._rate = path, min(max(round(rate, 2), 1), 240)
+        self._path = path
+        self._rate = min(max(round(rate, 2), _MIN_RATE_HZ), _MAX_RATE_HZ)
         self._writer: cv2.VideoWriter | None = None
         self._size = 0, 0
 

@@ -1,4 +1,4 @@
-"""Ending at a moment of our own choosing."""
+"""Defers termination signals, so that a program can finish its step before it exits."""
 
 import signal
 from collections.abc import Iterator
@@ -7,14 +7,14 @@ from contextlib import contextmanager
 
 @contextmanager
 def deferred_signals() -> Iterator[list[int]]:
-    """The signals that ask the process to end, which then only join this list."""
-    noted: list[int] = []
-    before = {
-        number: signal.signal(number, lambda received, _: noted.append(received))
+    """Collect termination signals in a list for the caller to poll, in place of acting on them."""
+    received: list[int] = []
+    previous_handlers = {
+        number: signal.signal(number, lambda signum, _: received.append(signum))
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
     }
     try:
-        yield noted
+        yield received
     finally:
-        for number, handler in before.items():
+        for number, handler in previous_handlers.items():
             signal.signal(number, handler)

@@ -1,4 +1,4 @@
-"""Building common messages with either library's classes."""
+"""Builds common ROS messages, with the classes of either rclpy or rosbags."""
 
 import math
 from collections.abc import Callable
@@ -14,28 +14,32 @@ from c4_io.messages.clouds import pack_rows
 
 @dataclass
 class Builder:
-    maker: Callable[[str], Any]  # of a type such as "std_msgs/msg/Header", from some of its fields
-    octets: Callable[[bytes], Any]  # the library's fastest container for uint8[]
+    """Builds messages with one library's classes."""
 
-    def new(self, kind: str, /, **fields: Any) -> Any:
-        return self.maker(kind.replace("/", "/msg/"))(**fields)
+    constructor_of: Callable[[str], Any]  # of a type such as "std_msgs/msg/Header"
+    uint8_array: Callable[[bytes], Any]  # makes the library's fastest container for uint8[]
+
+    def new(self, message_type: str, /, **fields: Any) -> Any:
+        """Build a message of a type such as "std_msgs/Header". Fields left out are zero."""
+        return self.constructor_of(message_type.replace("/", "/msg/"))(**fields)
 
     def header(self, stamp_ns: int, frame_id: str) -> Any:
         sec, nanosec = divmod(stamp_ns, 10**9)
         stamp = self.new("builtin_interfaces/Time", sec=sec, nanosec=nanosec)
         return self.new("std_msgs/Header", stamp=stamp, frame_id=frame_id)
 
-    def xyz(self, values: Any, kind: str = "Vector3") -> Any:
+    def xyz(self, values: Any, type_name: str = "Vector3") -> Any:
+        """Build a `Vector3`, or another type of geometry_msgs that has x, y and z."""
         x, y, z = map(float, values)
-        return self.new(f"geometry_msgs/{kind}", x=x, y=y, z=z)
+        return self.new(f"geometry_msgs/{type_name}", x=x, y=y, z=z)
 
-    def pose(self, place: Any, turn: Any = (0, 0, 0)) -> Any:
-        """From a position and a rotation vector."""
-        angle = math.hypot(*turn)
-        x, y, z = (float(axis) * math.sin(angle / 2) / (angle or 1) for axis in turn)
+    def pose(self, position: Any, rotation_vector: Any = (0, 0, 0)) -> Any:
+        """Build a `Pose`. The rotation vector is the axis times the angle, in radians."""
+        angle = math.hypot(*rotation_vector)
+        x, y, z = (float(part) * math.sin(angle / 2) / (angle or 1) for part in rotation_vector)
         rotation = self.new("geometry_msgs/Quaternion", x=x, y=y, z=z, w=math.cos(angle / 2))
-        position = self.xyz(place, "Point")
-        return self.new("geometry_msgs/Pose", position=position, orientation=rotation)
+        point = self.xyz(position, "Point")
+        return self.new("geometry_msgs/Pose", position=point, orientation=rotation)
 
     def twist(self, command: Command) -> Any:
         linear, angular = self.xyz((command.linear, 0, 0)), self.xyz((0, 0, command.angular))
@@ -50,11 +54,11 @@ class Builder:
             width=width,
             encoding=encoding,
             step=pixels[0].nbytes,
-            data=self.octets(pixels.tobytes()),
+            data=self.uint8_array(pixels.tobytes()),
         )
 
     def camera_info(self, header: Any, matrix: Array, width: int, height: int) -> Any:
-        """Of a pinhole camera."""
+        """Build the `CameraInfo` of a pinhole camera with no distortion."""
         return self.new(
             "sensor_msgs/CameraInfo",
             header=header,
@@ -66,8 +70,9 @@ class Builder:
             p=np.c_[matrix, np.zeros(3)].ravel(),
         )
 
-    def cloud(self, header: Any, found: Array, points: Array) -> Any:
-        packed, fields = pack_rows(found, points)
+    def cloud(self, header: Any, rows: Array, points: Array) -> Any:
+        """Build a `PointCloud2` with one of the (N, 3) `points` for each structured row."""
+        packed, fields = pack_rows(rows, points)
         return self.new(
             "sensor_msgs/PointCloud2",
             header=header,
@@ -76,6 +81,6 @@ class Builder:
             fields=[self.new("sensor_msgs/PointField", **field) for field in fields],
             point_step=packed.itemsize,
             row_step=packed.nbytes,
-            data=self.octets(packed.tobytes()),
+            data=self.uint8_array(packed.tobytes()),
             is_dense=bool(np.isfinite(points).all()),
         )

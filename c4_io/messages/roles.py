@@ -1,4 +1,7 @@
-"""The inputs, by role, and the message types that can carry each."""
+"""The roles of the inputs, and the message types that can carry each.
+
+A role is what an input is for, such as `depth`, whatever its topic is called.
+"""
 
 _IMAGES = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
 _INFO = ("sensor_msgs/msg/CameraInfo",)
@@ -19,9 +22,9 @@ TYPES_OF = {
     "tf_static": (TF,),
 }
 NONE = "none"  # as the topic of an optional input, which is then not read
-INFO_OF = {"image": "camera_info", "right_image": "right_camera_info"}
-ONCE = *INFO_OF.values(), "tf_static"  # these need not keep coming
-ROBOT_ROLES = "odom", "joint_states", "scan", "tf", "tf_static"
+INFO_OF = {"image": "camera_info", "right_image": "right_camera_info"}  # the calibrations
+ONCE = *INFO_OF.values(), "tf_static"  # the roles that may be published only once
+ROBOT_ROLES = "odom", "joint_states", "scan", "tf", "tf_static"  # not from the camera
 
 # What each kind of camera sends beside `image` and `camera_info`.
 DEPTH_ROLES = {

@@ -29,7 +29,7 @@ from c4_io.bags.types import build
 from c4_io.drawing import GROUND, TARGET
 from c4_io.messages.calibration import read_calibration
 from c4_io.messages.images import decode_depth
-from c4_io.messages.names import says_registered
+from c4_io.messages.names import is_registered_to
 from c4_io.messages.synchronizer import stamp_ns
 from c4_io.replay.sources import open_source
 from c4_stereo.camera import Camera
@@ -174,7 +174,7 @@ def test_depth_may_lag_by_half_a_second(tmp_path, capsys):
     ],
 )
 def test_which_names_vouch_for_registration(depth, registered):
-    assert says_registered(depth, "/front/color/image_raw") == registered
+    assert is_registered_to(depth, "/front/color/image_raw") == registered
 
 
 def test_the_mount_comes_from_tf_unless_the_user_gives_it(tmp_path):

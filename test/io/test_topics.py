@@ -9,13 +9,16 @@ from c4_io.messages.roles import TYPES_OF
 from c4_io.messages.topics import find_topics
 
 
-def chosen(listing, **values):
-    """`listing` has a line for each topic: its name, an encoding or a role, and its frame."""
+def selected(listing, **values):
+    """Return the camera's kind, then the topics that are found.
+
+    `listing` has a line for each topic: its name, an encoding or a role, and its frame.
+    """
     lines = [[*line.split(), ""][:3] for line in listing.strip().splitlines()]
-    types = {name: TYPES_OF.get(kind, TYPES_OF["image"])[0] for name, kind, _ in lines}
+    types = {name: TYPES_OF.get(content, TYPES_OF["image"])[0] for name, content, _ in lines}
     samples = {
-        name: SimpleNamespace(encoding=kind, header=SimpleNamespace(frame_id=frame))
-        for name, kind, frame in lines
+        name: SimpleNamespace(encoding=content, header=SimpleNamespace(frame_id=frame))
+        for name, content, frame in lines
     }
     camera, topics = find_topics(types, samples.get, values)
     return camera.kind, *topics.values()
@@ -95,22 +98,24 @@ GAZEBO = """
 )
 def test_topics_are_found_as_drivers_name_them(listing, values, kind, lines):
     names = [line.split()[0] for line in listing.strip().splitlines()]
-    assert chosen(listing, **values) == (kind, *(names[line] for line in lines))
+    assert selected(listing, **values) == (kind, *(names[line] for line in lines))
 
 
 def test_two_robots_are_listed_and_naming_one_image_settles_the_rest():
     both = REALSENSE + REALSENSE.replace("/r1", "/r2").lstrip()
     with pytest.raises(InputError, match="/r1/camera/color/image_raw, /r2/camera/color/image_raw"):
-        chosen(both)
-    assert chosen(both, namespace="r2") == chosen(both, image_topic="/r2/camera/color/image_raw")
-    _, *topics, _ = chosen(both, image_topic="r2/camera/color/image_raw")
+        selected(both)
+    assert selected(both, namespace="r2") == selected(
+        both, image_topic="/r2/camera/color/image_raw"
+    )
+    _, *topics, _ = selected(both, image_topic="r2/camera/color/image_raw")
     assert len(topics) == 4
     assert all(topic.startswith("/r2/") for topic in topics)
 
 
-def test_another_lenss_calibration_is_not_borrowed():
+def test_the_calibration_of_another_lens_is_not_borrowed():
     listing = (
         "/a/color/image bgr8 color\n/a/depth/image 16UC1 color\n/a/ir/camera_info camera_info ir"
     )
     with pytest.raises(InputError, match="no camera info topic"):
-        chosen(listing)
+        selected(listing)
