@@ -1,12 +1,14 @@
-"""Image boxes: rows that begin x, y, w, h, in pixels."""
+"""Geometry of image boxes, which are rows that begin x, y, width, height, in pixels."""
 
 import numpy as np
 
 from c4_core.arrays import Array
 
+_MIN_UNION = 1e-9  # keeps two empty boxes from dividing by zero
+
 
 def intersections(first: Array, second: Array) -> Array:
-    """The area shared by each pair, as a (len(first), len(second)) matrix."""
+    """Return the area shared by each pair, as a (len(first), len(second)) matrix."""
     a, b = first[:, None], second[None]
     ends = np.minimum(a[..., :2] + a[..., 2:4], b[..., :2] + b[..., 2:4])
     sides = np.maximum(ends - np.maximum(a[..., :2], b[..., :2]), 0)
@@ -14,14 +16,14 @@ def intersections(first: Array, second: Array) -> Array:
 
 
 def iou(first: Array, second: Array) -> Array:
-    """Intersection over union of each pair."""
+    """Return the intersection over union of each pair, as a (len(first), len(second)) matrix."""
     shared = intersections(first, second)
     union = (first[:, 2] * first[:, 3])[:, None] + second[:, 2] * second[:, 3] - shared
-    return shared / np.maximum(union, 1e-9)
+    return shared / np.maximum(union, _MIN_UNION)
 
 
 def with_aspect(boxes: Array, aspect: float) -> Array:
-    """Set each width to `aspect` times the height, about the centre."""
+    """Return the boxes with each width set to `aspect` times the height, about the centre."""
     result = boxes.astype(float)
     result[:, 2] = aspect * boxes[:, 3]
     result[:, 0] += (boxes[:, 2] - result[:, 2]) / 2
@@ -29,7 +31,7 @@ def with_aspect(boxes: Array, aspect: float) -> Array:
 
 
 def clipped(boxes: Array, width: int, height: int) -> Array:
-    """The part of each box that lies in the image."""
+    """Return the part of each box that lies in the image."""
     result = boxes.astype(float)
     corners = result[:, :4]
     corners[:, 2:] += corners[:, :2]

@@ -1,4 +1,8 @@
-"""Settings are dataclass fields. ROS parameters, file checks and the reference come from them."""
+"""Declares and checks settings, and reads YAML files.
+
+A setting is a dataclass field. The ROS parameters, the checks of files and the reference page all
+come from its declaration.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -15,7 +19,7 @@ Value = TypeVar("Value", bool, int, float, str)
 Group = TypeVar("Group", bound="Settings")
 
 _BOOLEANS = {"true": True, "false": False}
-_KIND_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+_TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
 @dataclass(frozen=True)
@@ -33,17 +37,18 @@ class Declaration:
         """The values that it takes, in words."""
         if self.limits:
             return f"{self.limits[0]:g} to {self.limits[1]:g} {self.unit}".strip()
-        return ", ".join(self.choices) or _KIND_NAMES[type(self.default)]
+        return ", ".join(self.choices) or _TYPE_NAMES[type(self.default)]
 
     def check(self, name: str, given: object) -> Any:
         """Return `given`, which may be text from a command line, as the setting's own type."""
-        kind = type(self.default)
+        value_type = type(self.default)
         try:
-            if kind is str and not isinstance(given, str | Path):
+            if value_type is str and not isinstance(given, str | Path):
                 raise ValueError
-            value = _BOOLEANS[str(given).lower()] if kind is bool else kind(str(given))
+            text = str(given)
+            value = _BOOLEANS[text.lower()] if value_type is bool else value_type(text)
         except (KeyError, ValueError):
-            raise InputError(f"{name} must be {_KIND_NAMES[kind]}, not {given!r}") from None
+            raise InputError(f"{name} must be {_TYPE_NAMES[value_type]}, not {given!r}") from None
         if self.limits and not self.limits[0] <= value <= self.limits[1]:
             raise InputError(f"{name} must be {self.allowed}, not {given}")
         if self.choices and value not in self.choices:
@@ -73,7 +78,8 @@ class Settings:
 
     @classmethod
     def declarations(cls) -> dict[str, Declaration]:
-        return {each.name: each.metadata["declaration"] for each in fields(cls)}
+        """Return the declaration of each of the group's settings, by name."""
+        return {member.name: member.metadata["declaration"] for member in fields(cls)}
 
     @classmethod
     def pick(cls: type[Group], values: Mapping[str, Any]) -> Group:
@@ -82,6 +88,7 @@ class Settings:
 
 
 def refuse_unknown(given: Iterable[str], known: list[str], kind: str = "setting") -> None:
+    """Raise for a name that is not known, and suggest the nearest. `kind` is what they name."""
     for name in given:
         if name not in known:
             nearest = get_close_matches(str(name), known, n=1)
@@ -91,13 +98,15 @@ def refuse_unknown(given: Iterable[str], known: list[str], kind: str = "setting"
 
 def check_values(values: Mapping[str, Any], groups: Iterable[type[Settings]]) -> dict[str, Any]:
     """Check every value against the group that declares it, and refuse unknown names."""
-    declared = {name: each for group in groups for name, each in group.declarations().items()}
+    declared: dict[str, Declaration] = {}
+    for group in groups:
+        declared |= group.declarations()
     refuse_unknown(values, list(declared))
     return {name: declared[name].check(name, value) for name, value in values.items()}
 
 
-class _Loader(yaml.SafeLoader):
-    """PyYAML would let the later of two values win without a word."""
+class _UniqueKeyLoader(yaml.SafeLoader):
+    """A YAML loader that refuses a repeated key, where PyYAML's would silently keep the last."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         keys = [str(key.value) for key, _ in node.value]
@@ -109,7 +118,7 @@ class _Loader(yaml.SafeLoader):
 def read_yaml(path: str | Path) -> dict[str, Any]:
     """Read a YAML file that holds a mapping."""
     try:
-        content = yaml.load(Path(path).expanduser().read_bytes(), _Loader)
+        content = yaml.load(Path(path).expanduser().read_bytes(), _UniqueKeyLoader)
     except (OSError, ValueError, RuntimeError, yaml.YAMLError) as error:
         raise InputError(f"cannot read {path}: {error}") from None
     if not isinstance(content, dict | None):

@@ -1,4 +1,4 @@
-"""What Linux says of running processes."""
+"""Reads the CPU time and memory of running processes from Linux's /proc."""
 
 import re
 from collections.abc import Iterable
@@ -7,26 +7,28 @@ from pathlib import Path
 
 
 def family(pid: int) -> list[int]:
-    """A process and its children."""
+    """List a process and its children."""
     children = []
     for path in Path("/proc").glob("[0-9]*/stat"):
         with suppress(OSError):
-            if int(path.read_text().rpartition(")")[2].split()[1]) == pid:
+            # The command's name, in brackets, may itself hold spaces and brackets.
+            _state, parent, *_ = path.read_text().rpartition(")")[2].split()
+            if int(parent) == pid:
                 children.append(int(path.parent.name))
     return [pid, *children]
 
 
 def cpu_seconds(pids: Iterable[int]) -> float:
-    """Of all their threads."""
+    """Return the CPU time that all the threads of these processes have used."""
     paths = [path for pid in pids for path in Path(f"/proc/{pid}/task").glob("*/schedstat")]
     return sum(int(path.read_text().split()[0]) for path in paths) / 1e9
 
 
 def peak_megabytes(pids: Iterable[int], field: str = "VmHWM") -> float:
-    """Resident memory, summed. `VmRSS` is what they hold now."""
-    total = 0
+    """Sum the processes' peak resident memory or, with `VmRSS`, what they hold now."""
+    kibibytes = 0
     for pid in pids:
         with suppress(OSError):
             found = re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-            total += int(found[1]) if found else 0
-    return total * 1024 / 1e6
+            kibibytes += int(found[1]) if found else 0
+    return kibibytes * 1024 / 1e6

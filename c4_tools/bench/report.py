@@ -1,4 +1,4 @@
-"""Timings as JSON and as a table."""
+"""Summarises timings for JSON, and formats them as a table."""
 
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -9,8 +9,8 @@ import numpy as np
 from c4_bringup.embedded import assumptions, slowdown
 from c4_detector import kernels
 
-PEER = "detect, peer"
-# As their authors report them.
+PEER = "detect, peer"  # the timing of the detector that ours is compared with
+# The papers' times, as their authors report them. A size of None was not given with the time.
 PAPERS = [
     {"what": "C4 on one 2.8 GHz core", "size": [640, 480], "ms": 50.0},
     {"what": "C4 on one 2.8 GHz core", "size": [320, 240], "ms": 9.2},
@@ -23,6 +23,8 @@ PAPERS = [
 
 @dataclass
 class Timing:
+    """The samples of one measurement, for one case and image size."""
+
     case: str
     size: tuple[int, int]
     name: str
@@ -32,21 +34,22 @@ class Timing:
 
 
 def report(timings: list[Timing], profile: str, model: str) -> dict[str, Any]:
+    """Summarise the timings, with what is needed to read them, as plain data for JSON."""
     peers = {(t.case, t.size): np.median(t.seconds) for t in timings if t.name == PEER}
     rows = []
-    for each in timings:
-        seconds = np.multiply(each.seconds, 1 if each.slowed else slowdown())
-        is_work = not any(word in each.name for word in ("start", "period", "stamp"))
-        peer = peers.get((each.case, each.size)) if is_work else None
+    for timing in timings:
+        seconds = np.multiply(timing.seconds, 1 if timing.slowed else slowdown())
+        is_work = not any(word in timing.name for word in ("start", "period", "stamp"))
+        peer = peers.get((timing.case, timing.size)) if is_work else None
         rows.append(
             {
-                "case": each.case,
-                "size": list(each.size),
-                "name": each.name,
+                "case": timing.case,
+                "size": list(timing.size),
+                "name": timing.name,
                 "median_ms": 1000 * float(np.median(seconds)),
                 "p99_ms": 1000 * float(np.percentile(seconds, 99)) if len(seconds) > 1 else None,
                 "to_peer": peer and float(np.median(seconds) / peer / slowdown()),
-                "memory_mb": each.megabytes,
+                "memory_mb": timing.megabytes,
             }
         )
     simulated = profile == "embedded"
@@ -62,21 +65,25 @@ def report(timings: list[Timing], profile: str, model: str) -> dict[str, Any]:
     }
 
 
-def title(figures: dict[str, Any]) -> str:
-    machine = f"this machine, {figures['instruction_set']}"
-    if assumed := figures["assumptions"]:
+def title(summary: dict[str, Any]) -> str:
+    """Describe the machine and the model of a report, in one line."""
+    machine = f"this machine, {summary['instruction_set']}"
+    if assumed := summary["assumptions"]:
         machine = (
             f"SIMULATED {assumed['clock_ghz']:g} GHz core at {assumed['cycles_ratio']:g} times the "
-            f"cycles: {figures['slowdown']:.1f} times slower, 128-bit vectors except in the peer"
+            f"cycles: {summary['slowdown']:.1f} times slower, 128-bit vectors except in the peer"
         )
-    return f"{machine}; model {figures['model']}"
+    return f"{machine}; model {summary['model']}"
 
 
-def table(figures: dict[str, Any]) -> str:
-    lines = [title(figures)]
-    for (case, size), rows in groupby(figures["rows"], lambda row: (row["case"], row["size"])):
-        heads = "".join(f"{head:>10}" for head in ("median ms", "99% ms", "fps", "x peer", "MB"))
-        lines += ["", f"{f'{case}, {size[0]}x{size[1]}':46}{heads}"]
+def table(summary: dict[str, Any]) -> str:
+    """Format a report as text: a block for each case and size, then the papers' times."""
+    lines = [title(summary)]
+    for (case, size), rows in groupby(summary["rows"], lambda row: (row["case"], row["size"])):
+        headings = "".join(
+            f"{heading:>10}" for heading in ("median ms", "99% ms", "fps", "x peer", "MB")
+        )
+        lines += ["", f"{f'{case}, {size[0]}x{size[1]}':46}{headings}"]
         for row in rows:
             per_frame = not any(word in row["name"] for word in (":", "start", "stamp"))
             fps = 1000 / row["median_ms"] if per_frame else None
@@ -84,7 +91,7 @@ def table(figures: dict[str, Any]) -> str:
             text = "".join(" " * 10 if cell is None else f"{cell:10.2f}" for cell in cells)
             lines.append(f"  {row['name']:44}{text}".rstrip())
     lines += ["", "The papers"]
-    for paper in figures["papers"]:
-        what = paper["what"] + (", {}x{}".format(*paper["size"]) if paper["size"] else "")
-        lines.append(f"  {what:44}{paper['ms']:10.2f}{1000 / paper['ms']:20.2f}")
+    for paper in summary["papers"]:
+        label = paper["what"] + (", {}x{}".format(*paper["size"]) if paper["size"] else "")
+        lines.append(f"  {label:44}{paper['ms']:10.2f}{1000 / paper['ms']:20.2f}")
     return "\n".join(lines)
