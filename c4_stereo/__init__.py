@@ -1,1 +1,1 @@
-"""From camera data to the ground plane and what stands on it."""
+"""The camera model, depth, the ground plane, and the people and obstacles that stand on it."""

@@ -1,4 +1,4 @@
-# From a grid of depth samples to points.
+# The kernels that turn a grid of depth samples into points.
 
 ctypedef fused sample_t:
     uint16_t
@@ -6,40 +6,43 @@ ctypedef fused sample_t:
 
 
 def to_metres(
-    const sample_t[:, :] samples, float scale, float unmeasured, float likely_from, float likely_to,
-    float farthest, Py_ssize_t side, float[:, ::1] metres,
+    const sample_t[:, :] samples, float scale, float saturated, float min_plausible_m,
+    float max_plausible_m, float max_depth_m, Py_ssize_t side_columns, float[:, ::1] metres,
 ):
-    """Writes 0 where a sample is of no use. Counts those that are measured, unlikely and usable;
-    then, leaving out `side` columns on each side, those that are usable and too close."""
+    """Converts samples to metres, writing 0 for those that are unmeasured or too far away.
+
+    Returns the counts of `depth._SampleCounts`. The centre leaves out `side_columns` each side.
+    """
     cdef Py_ssize_t row, x, width = samples.shape[1]
-    cdef int measured = 0, unlikely = 0, usable = 0, ahead = 0, too_close = 0
-    cdef bint real, near
-    cdef float value
+    cdef int measured = 0, implausible = 0, usable = 0, centre_usable = 0, centre_too_close = 0
+    cdef bint is_measured, is_usable
+    cdef float depth
     cdef float *line
     with nogil:
         for row in range(samples.shape[0]):
             line = &metres[row, 0]
             for x in range(width):
                 line[x] = samples[row, x]
-            for x in range(side, width - side):
-                too_close += line[x] == -INFINITY
-            for x in range(width):
-                value = line[x] * scale
-                real = (value > 0) & (line[x] < unmeasured)
-                near = real & (value < farthest)
-                measured += real
-                unlikely += real & ((value < likely_from) | (value > likely_to))
-                usable += near
-                line[x] = value if near else 0
-            for x in range(side, width - side):
-                ahead += line[x] > 0
-    return measured, unlikely, usable, ahead, too_close
+            for x in range(side_columns, width - side_columns):
+                centre_too_close += line[x] == -INFINITY  # REP 117
+            for x in range(width):  # `&` and `|` do not branch, so this vectorises
+                depth = line[x] * scale
+                is_measured = (depth > 0) & (line[x] < saturated)
+                is_usable = is_measured & (depth < max_depth_m)
+                measured += is_measured
+                implausible += is_measured & ((depth < min_plausible_m) | (depth > max_plausible_m))
+                usable += is_usable
+                line[x] = depth if is_usable else 0
+            for x in range(side_columns, width - side_columns):
+                centre_usable += line[x] > 0
+    return measured, implausible, usable, centre_usable, centre_too_close
 
 
-def lift(
+def back_project(
     const float[::1] metres, const float[:, ::1] rays, const Py_ssize_t[::1] pixels,
-    float[:, ::1] points, Py_ssize_t[::1] kept_pixels,
+    float[:, ::1] points, Py_ssize_t[::1] point_pixels,
 ):
+    """Writes the point and the image pixel of each sample that has a depth."""
     cdef Py_ssize_t i, axis, count = 0
     cdef float depth
     with nogil:
@@ -48,29 +51,35 @@ def lift(
             if depth > 0 and count < points.shape[1]:
                 for axis in range(3):
                     points[axis, count] = rays[axis, i] * depth
-                kept_pixels[count] = pixels[i]
+                point_pixels[count] = pixels[i]
                 count += 1
 
 
 def find_holes(
     const float[:, ::1] metres, int half_height, int half_width, Py_ssize_t first_row,
-    Py_ssize_t side, int32_t[::1] stacked, Py_ssize_t[::1] out,
+    Py_ssize_t side_columns, int32_t[::1] empty_rows, Py_ssize_t[::1] out,
 ):
-    """Lists the flat places of the samples with no depth all round them, and says how many.
-    Beyond the last row and the sides there is none."""
-    cdef Py_ssize_t row, x, middle, run, count = 0
+    """Writes the flat index of each sample whose window has no depth, and returns how many.
+
+    What lies outside the grid counts as having no depth. `empty_rows` is working space: for each
+    column, how many rows running have been empty across the window's width.
+    """
+    cdef Py_ssize_t row, x, centre, empty_columns, count = 0
     cdef Py_ssize_t height = metres.shape[0], width = metres.shape[1]
     with nogil:
-        stacked[:] = half_height
+        empty_rows[:] = half_height
         for row in range(height + half_height):
-            run = half_width
-            for x in range(max(side - half_width, 0), width - side + half_width):
-                run = 0 if row < height and x < width and metres[row, x] > 0 else run + 1
-                middle = x - half_width
-                if middle < side:
+            empty_columns = half_width
+            for x in range(max(side_columns - half_width, 0), width - side_columns + half_width):
+                if row < height and x < width and metres[row, x] > 0:
+                    empty_columns = 0
+                else:
+                    empty_columns += 1
+                centre = x - half_width
+                if centre < side_columns:
                     continue
-                stacked[middle] = stacked[middle] + 1 if run > 2 * half_width else 0
-                if stacked[middle] > 2 * half_height and row - half_height >= first_row:
-                    out[count] = (row - half_height) * width + middle
+                empty_rows[centre] = empty_rows[centre] + 1 if empty_columns > 2 * half_width else 0
+                if empty_rows[centre] > 2 * half_height and row - half_height >= first_row:
+                    out[count] = (row - half_height) * width + centre
                     count += 1
     return count

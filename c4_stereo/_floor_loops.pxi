@@ -1,36 +1,49 @@
-# Planes through (3, N) points. A plane is its downward unit normal and the camera's height.
+# The kernels that fit planes to (3, N) points in the optical frame.
 
-cdef struct FloorRules:
-    float tolerance, tolerance_per_m, well_under, over_weight, under_weight
-    double least_level, lowest, highest, least_share, least_spread
+cdef enum:  # a plane is its downward unit normal, and then the camera's height above it
+    PLANE_HEIGHT = 3
+    PLANE_SIZE = 4
+
+cdef enum:
+    MIN_INLIERS = 12
+    NEIGHBOURHOODS = 8  # a trial's other two points lie within 1/8 of the cloud from its first
+
+cdef struct FloorParameters:  # `floor.PARAMETERS` explains them
+    float tolerance_m, tolerance_per_m, below_margin_m, above_weight, below_weight
+    double min_tilt_cosine, min_height_m, max_height_m, min_inlier_share, min_spread_m
 
 
-def turn_and_raise(
-    const float[:, ::1] points, const double[:, ::1] axes, float height, float[:, ::1] out
+def to_ground_frame(
+    const float[:, ::1] points, const double[:, ::1] axes, float camera_height, float[:, ::1] out
 ):
+    """Rotates optical points onto `axes`, and moves their origin down to the ground."""
     cdef Py_ssize_t i, axis
-    cdef float x, y, z, shift
+    cdef float x, y, z, offset
     with nogil:
         for axis in range(3):
-            x, y, z, shift = axes[axis, 0], axes[axis, 1], axes[axis, 2], height * (axis == 2)
+            x, y, z = axes[axis, 0], axes[axis, 1], axes[axis, 2]
+            offset = camera_height if axis == UP else 0
             for i in range(points.shape[1]):
-                out[axis, i] = x * points[0, i] + y * points[1, i] + z * points[2, i] + shift
+                out[axis, i] = x * points[0, i] + y * points[1, i] + z * points[2, i] + offset
 
 
-def draw_points(
-    const float[:, :] cloud, const double[::1] chances, float farthest, float[:, ::1] out
+def sample_points(
+    const float[:, :] cloud, const double[::1] uniforms, float max_depth_m, float[:, ::1] out
 ):
-    """One from each of as many stretches of the cloud as there are `chances`, the first shortest.
-    Says how many were near enough."""
+    """Draws a stratified sample of the cloud, and returns how many points were near enough.
+
+    Each of the random `uniforms` picks a point of one stratum. The strata grow as the power 1.5,
+    so the start of the cloud is sampled most densely.
+    """
     cdef Py_ssize_t i, axis, count = 0
-    cdef double place
+    cdef double index
     with nogil:
-        for i in range(chances.shape[0]):
-            place = (i + chances[i]) / chances.shape[0]
-            place *= sqrt(place) * cloud.shape[1]
-            if 0 <= place < cloud.shape[1] and cloud[2, <Py_ssize_t>place] < farthest:
+        for i in range(uniforms.shape[0]):
+            index = (i + uniforms[i]) / uniforms.shape[0]
+            index *= sqrt(index) * cloud.shape[1]
+            if 0 <= index < cloud.shape[1] and cloud[DEPTH, <Py_ssize_t>index] < max_depth_m:
                 for axis in range(3):
-                    out[axis, count] = cloud[axis, <Py_ssize_t>place]
+                    out[axis, count] = cloud[axis, <Py_ssize_t>index]
                 count += 1
     return count
 
@@ -45,107 +58,140 @@ cdef inline double dot(const double *a, const double *b) noexcept nogil:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
-cdef void plane_across(const double *a, const double *b, double *at, double *plane) noexcept nogil:
-    """The plane through `at` that holds both directions. It is NaN if they are parallel."""
+cdef void plane_through(
+    const double *point, const double *a, const double *b, double *plane
+) noexcept nogil:
+    """Writes the plane through `point` along directions `a` and `b`; NaN if they are parallel."""
     cdef int i
     cross(a, b, plane)
-    cdef double length = copysign(sqrt(dot(plane, plane)), plane[1])
+    cdef double length = copysign(sqrt(dot(plane, plane)), plane[DOWN])
     for i in range(3):
         plane[i] /= length
-    plane[3] = dot(plane, at)
+    plane[PLANE_HEIGHT] = dot(plane, point)
 
 
-cdef inline bint possible(const double *plane, FloorRules *rules) noexcept nogil:
-    return plane[1] > rules.least_level and rules.lowest < plane[3] < rules.highest
+cdef inline bint could_be_floor(const double *plane, FloorParameters *params) noexcept nogil:
+    """Whether a plane is near level, and a plausible distance under the camera."""
+    return (
+        plane[DOWN] > params.min_tilt_cosine
+        and params.min_height_m < plane[PLANE_HEIGHT] < params.max_height_m
+    )
 
 
-cdef double merit_of(
-    const float[:, ::1] points, const double *plane, FloorRules *rules
+cdef double score_plane(
+    const float[:, ::1] points, const double *plane, FloorParameters *params
 ) noexcept nogil:
+    """The share of points that are inliers, less penalties for those just above and well below."""
     cdef Py_ssize_t i
-    cdef int on = 0, over = 0, beneath = 0
-    cdef float x = plane[0], y = plane[1], z = plane[2], height = plane[3], under, tolerance
+    cdef int inliers = 0, just_above = 0, well_below = 0
+    cdef float x = plane[0], y = plane[1], z = plane[2], height = plane[PLANE_HEIGHT]
+    cdef float below_m, tolerance
     for i in range(points.shape[1]):
-        under = x * points[0, i] + y * points[1, i] + z * points[2, i] - height
-        tolerance = rules.tolerance + rules.tolerance_per_m * points[2, i]
-        on += fabsf(under) < tolerance
-        over += fabsf(under + tolerance + tolerance) < tolerance
-        beneath += under > rules.well_under + tolerance + tolerance
-    return (on - rules.over_weight * over - rules.under_weight * beneath) / <double>points.shape[1]
+        below_m = x * points[0, i] + y * points[1, i] + z * points[2, i] - height
+        tolerance = params.tolerance_m + params.tolerance_per_m * points[DEPTH, i]
+        inliers += fabsf(below_m) < tolerance
+        # The tolerance is added twice because Cython would compute `2 * tolerance` in doubles.
+        just_above += fabsf(below_m + tolerance + tolerance) < tolerance
+        well_below += below_m > params.below_margin_m + tolerance + tolerance
+    return (
+        inliers - params.above_weight * just_above - params.below_weight * well_below
+    ) / <double>points.shape[1]
 
 
-def merit(const float[:, ::1] points, const double[::1] down, double height, FloorRules rules):
-    cdef double[4] plane = [down[0], down[1], down[2], height]
-    return merit_of(points, plane, &rules)
-
-
-def try_planes(
-    const float[:, ::1] points, const double[:, ::1] chances, FloorRules rules,
-    double[:, ::1] planes, double[::1] merits,
+def plane_score(
+    const float[:, ::1] points, const double[::1] down, double height, FloorParameters params
 ):
-    """Each row of three `chances` picks a point, and two within an eighth of the cloud from it."""
-    cdef Py_ssize_t trial, corner, axis, first, other, count = points.shape[1], span = count // 8
-    cdef double[3] at
-    cdef double[2][3] sides
+    """`score_plane`, for callers in Python."""
+    cdef double[PLANE_SIZE] plane = [down[0], down[1], down[2], height]
+    return score_plane(points, plane, &params)
+
+
+def ransac_trials(
+    const float[:, ::1] points, const double[:, ::1] uniforms, FloorParameters params,
+    double[:, ::1] planes, double[::1] scores,
+):
+    """Writes the plane and the score of each trial. One that cannot be the floor scores -inf.
+
+    Each row of three random `uniforms` picks a point, and two more that are near it in the cloud.
+    """
+    cdef Py_ssize_t trial, edge, axis, first, other
+    cdef Py_ssize_t count = points.shape[1], span = count // NEIGHBOURHOODS
+    cdef double[3] corner
+    cdef double[2][3] edges
     with nogil:
-        for trial in range(chances.shape[0]):
-            first = <Py_ssize_t>(chances[trial, 0] * count) % count
-            for corner in range(2):
-                other = first - span + <Py_ssize_t>(chances[trial, corner + 1] * (2 * span + 1))
+        for trial in range(uniforms.shape[0]):
+            first = <Py_ssize_t>(uniforms[trial, 0] * count) % count
+            for edge in range(2):
+                other = first - span + <Py_ssize_t>(uniforms[trial, edge + 1] * (2 * span + 1))
                 other = max(other, -other) % count
                 for axis in range(3):
-                    at[axis] = points[axis, first]
-                    sides[corner][axis] = points[axis, other] - at[axis]
-            plane_across(sides[0], sides[1], at, &planes[trial, 0])
-            merits[trial] = -INFINITY
-            if possible(&planes[trial, 0], &rules):
-                merits[trial] = merit_of(points, &planes[trial, 0], &rules)
+                    corner[axis] = points[axis, first]
+                    edges[edge][axis] = points[axis, other] - corner[axis]
+            plane_through(corner, edges[0], edges[1], &planes[trial, 0])
+            scores[trial] = -INFINITY
+            if could_be_floor(&planes[trial, 0], &params):
+                scores[trial] = score_plane(points, &planes[trial, 0], &params)
 
 
-cdef bint refit_once(const float[:, ::1] points, double *plane, FloorRules *rules) noexcept nogil:
+cdef bint fit_inliers(
+    const float[:, ::1] points, double *plane, FloorParameters *params
+) noexcept nogil:
+    """Replaces `plane` by the least-squares plane of its inliers.
+
+    Returns False, and leaves it alone, if they are too few or lie along a line.
+    """
     cdef Py_ssize_t i, j, k, count = 0
-    cdef double[3] point, spare, centre = [0, 0, 0]
-    cdef double[3][3] spread = [[0, 0, 0], [0, 0, 0], [0, 0, 0]]
+    cdef double tolerance
+    cdef double[3] point, cofactors, centroid = [0, 0, 0]
+    cdef double[3][3] covariance = [[0, 0, 0], [0, 0, 0], [0, 0, 0]]
     for i in range(points.shape[1]):
         point[0], point[1], point[2] = points[0, i], points[1, i], points[2, i]
-        if fabs(dot(plane, point) - plane[3]) < rules.tolerance + rules.tolerance_per_m * point[2]:
+        tolerance = params.tolerance_m + params.tolerance_per_m * point[DEPTH]
+        if fabs(dot(plane, point) - plane[PLANE_HEIGHT]) < tolerance:
             count += 1
             for j in range(3):
-                centre[j] += point[j]
+                centroid[j] += point[j]
                 for k in range(3):
-                    spread[j][k] += point[j] * point[k]
-    if count < max(rules.least_share * points.shape[1], 12):
+                    covariance[j][k] += point[j] * point[k]
+    if count < MIN_INLIERS or count < params.min_inlier_share * points.shape[1]:
         return False
     for j in range(3):
-        centre[j] /= count
+        centroid[j] /= count
         for k in range(j + 1):
-            spread[j][k] = spread[k][j] = spread[j][k] / count - centre[j] * centre[k]
+            covariance[j][k] = covariance[j][k] / count - centroid[j] * centroid[k]
+            covariance[k][j] = covariance[j][k]
 
-    # The covariance's eigenvalues are its mean diagonal plus 2 size cos(angle + n 2 pi / 3).
-    cdef double mean = (spread[0][0] + spread[1][1] + spread[2][2]) / 3, size = 0, angle
+    # A symmetric 3x3 matrix has the eigenvalues mean + 2 scale cos(angle + 2 pi n / 3), where
+    # `mean` is that of its diagonal. The smallest has n = 1, and the middle one n = 2.
+    cdef double mean = (covariance[0][0] + covariance[1][1] + covariance[2][2]) / 3
+    cdef double scale = 0, determinant, angle, middle_eigenvalue
     for j in range(3):
-        spread[j][j] -= mean
-        size += dot(spread[j], spread[j]) / 6
-    size = sqrt(size)
-    cross(spread[1], spread[2], spare)
-    angle = acos(min(max(dot(spread[0], spare) / (2 * size * size * size), -1.0), 1.0)) / 3
-    if not mean + 2 * size * cos(angle + 4 * M_PI / 3) >= rules.least_spread * rules.least_spread:
+        covariance[j][j] -= mean
+        scale += dot(covariance[j], covariance[j]) / 6
+    scale = sqrt(scale)
+    cross(covariance[1], covariance[2], cofactors)
+    determinant = dot(covariance[0], cofactors)
+    angle = acos(min(max(determinant / (2 * scale * scale * scale), -1.0), 1.0)) / 3
+    middle_eigenvalue = mean + 2 * scale * cos(angle + 4 * M_PI / 3)
+    if not middle_eigenvalue >= params.min_spread_m * params.min_spread_m:
         return False
-    # Less the smallest, its rows lie in the plane. Those for x and z differ unless it is upright.
+    # With the smallest eigenvalue taken off its diagonal, the matrix's rows lie in the plane.
+    # Those for x and z are independent unless the plane is upright.
     for j in range(3):
-        spread[j][j] -= 2 * size * cos(angle + 2 * M_PI / 3)
-    plane_across(spread[0], spread[2], centre, plane)
+        covariance[j][j] -= 2 * scale * cos(angle + 2 * M_PI / 3)
+    plane_through(centroid, covariance[RIGHT], covariance[DEPTH], plane)
     return True
 
 
 def refit(
-    const float[:, ::1] points, const double[::1] down, double height, int rounds, FloorRules rules,
-    double[::1] plane,
+    const float[:, ::1] points, const double[::1] down, double height, int iterations,
+    FloorParameters params, double[::1] plane,
 ):
-    """Says whether `plane` now holds a possible floor."""
-    cdef bint found = True
+    """Refits a plane to its inliers, into `plane`. Returns whether that could be the floor."""
+    cdef bint fitted = True
     with nogil:
-        plane[0], plane[1], plane[2], plane[3] = down[0], down[1], down[2], height
-        while found and rounds > 0:
-            found, rounds = refit_once(points, &plane[0], &rules), rounds - 1
-    return found and possible(&plane[0], &rules)
+        plane[0], plane[1], plane[2], plane[PLANE_HEIGHT] = down[0], down[1], down[2], height
+        while fitted and iterations > 0:
+            fitted = fit_inliers(points, &plane[0], &params)
+            iterations -= 1
+    return fitted and could_be_floor(&plane[0], &params)

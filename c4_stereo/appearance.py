@@ -1,4 +1,4 @@
-"""What people look like, band by band. `c4_core.rows` gives the layout."""
+"""Appearance descriptors: colour and texture, band by band. `c4_core.rows` gives the layout."""
 
 import numpy as np
 
@@ -6,18 +6,36 @@ from c4_core.arrays import Array
 from c4_core.rows import APPEARANCE, BANDS
 from c4_stereo import _loops  # type: ignore[attr-defined]
 
-LOWEST_M, BAND_M = 0.18, 0.22
-MIN_SAMPLES = 5
-# In logarithms, a change of light is the same shift of every band. The offset tames dark noise.
-_LOGS = np.log(np.arange(256, dtype=np.float32) + 16)
+LOWEST_BAND_M = 0.18  # where the first band starts, above the ground
+BAND_HEIGHT_M = 0.22
+MIN_BAND_SAMPLES = 5
+DARK_OFFSET = 16  # added to each pixel value, since a logarithm magnifies noise in the dark
+# In logarithms, a change of light is the same shift of every band.
+_LOG_TABLE = np.log(np.arange(256, dtype=np.float32) + DARK_OFFSET)
 
 
-def describe(image: Array, pixels: Array, heights: Array, owners: Array, statures: Array) -> Array:
-    """One row for each of `statures`, from flat `pixels`, their `heights` and whose they are."""
-    sums, looks = np.zeros((len(statures), BANDS, 5)), np.empty((len(statures), APPEARANCE))
-    colours = np.ascontiguousarray(image).reshape(image.shape[0] * image.shape[1], -1)
-    heights, owners = np.asarray(heights, np.float32), np.asarray(owners, np.int32)
-    bands = LOWEST_M, BAND_M, MIN_SAMPLES
-    _loops.describe(colours, pixels, heights, owners, _LOGS, *bands, sums, looks)
-    looks[:, -1] = statures
-    return looks
+def describe(
+    image: Array, pixels: Array, heights_m: Array, owners: Array, person_heights_m: Array
+) -> Array:
+    """Computes one descriptor for each of `person_heights_m`.
+
+    Each sample has an index into the flattened image, a height above the ground, and the index of
+    the person that it belongs to. A sample with a negative owner is left out.
+    """
+    people = len(person_heights_m)
+    sums = np.zeros((people, BANDS, _loops.SUMS_PER_BAND))
+    descriptors = np.empty((people, APPEARANCE))
+    _loops.describe(
+        np.ascontiguousarray(image).reshape(image.shape[0] * image.shape[1], -1),
+        pixels,
+        np.asarray(heights_m, np.float32),
+        np.asarray(owners, np.int32),
+        _LOG_TABLE,
+        LOWEST_BAND_M,
+        BAND_HEIGHT_M,
+        MIN_BAND_SAMPLES,
+        sums,
+        descriptors,
+    )
+    descriptors[:, -1] = person_heights_m
+    return descriptors

@@ -12,7 +12,7 @@ from c4_stereo import _loops  # type: ignore[attr-defined]
 
 @dataclass(frozen=True, eq=False)
 class Ground:
-    """The points p of the optical frame with `down @ p == height`."""
+    """The ground plane: the points p of the optical frame with `down @ p == height`."""
 
     down: Array  # unit vector
     height: float  # of the camera, in metres
@@ -24,12 +24,12 @@ class Ground:
 
     @property
     def pitch(self) -> float:
-        """Radians by which the camera looks down."""
+        """The angle by which the camera looks down, in radians."""
         return math.asin(self.down[2])
 
     @cached_property
     def axes(self) -> Array:
-        """Rows: forward, left and up, in the optical frame."""
+        """The ground frame's axes in the optical frame, as rows: forward, left and up."""
         x, y, z = self.down.tolist()
         level = math.hypot(x, y) or math.nan  # a camera that looks straight down has no forward
         return np.array(
@@ -37,12 +37,12 @@ class Ground:
         )
 
     def from_optical(self, points: Array) -> Array:
-        """(3, N) optical points as rows of forward, left and height."""
+        """Transforms (3, N) optical points into rows of forward, left and height."""
         points = np.ascontiguousarray(points, np.float32)
         result = np.empty_like(points)
-        _loops.turn_and_raise(points, self.axes, self.height, result)
+        _loops.to_ground_frame(points, self.axes, self.height, result)
         return result
 
     def to_optical(self, positions: Array, heights: Array | float = 0.0) -> Array:
-        """(N, 3) optical points, at `heights` above (N, 2) ground positions."""
+        """The (N, 3) optical points at `heights` above (N, 2) ground positions."""
         return positions @ self.axes[:2] + np.multiply.outer(self.height - heights, self.down)

@@ -1,8 +1,8 @@
 """Disparity from a raw stereo pair, only where the cloud has samples.
 
-This is Hirschmüller's semi-global matching along three paths, on the images' slopes, so that the
-cameras need not agree on brightness. Costs are bytes, sixteen disparities at a time. A window is
-only two rows tall, since the near floor slants too steeply for a square one.
+This is Hirschmüller's semi-global matching along three paths, on the images' horizontal
+gradients, so that the cameras need not agree on brightness. Costs are bytes, sixteen disparities at
+a time. A window is only two rows tall, since the near floor slants too steeply for a square one.
 """
 
 import math
@@ -19,27 +19,28 @@ from c4_stereo.camera import Camera
 from c4_stereo.frame import Disparity, RightView
 
 MATCH_WIDTH = 320  # each 2x2 pixels give one sample
-NEAREST_M = 0.5
-# A cost is the sum of four differences in slope, and is under 100.
-RULES = {
-    "step": 8,  # what a path pays to move by one disparity
-    "jump": 56,  # and by more. Paying more would smooth a chair leg away
-    "margin": 8,  # disparities that total within this of the best...
-    "widest": 3,  # ...must lie within this of each other
-    "noise": 2,  # a match is evidence once it costs this much less than a blank view
-    "alike": 24,  # sixteenths of a pixel, between neighbours on one surface
-    "enough": 20,  # evidence among them
+MIN_DEPTH_M = 0.5  # the search reaches in to here, if `MAX_DISPARITIES` allows
+# A cost is the sum of four absolute differences of gradients, and is under 100.
+PARAMETERS = {
+    "step_penalty": 8,  # P1: what a path pays to move by one disparity
+    "jump_penalty": 56,  # P2: and by more. Paying more would smooth a chair leg away
+    "uniqueness_margin": 8,  # disparities whose total cost is within this of the best...
+    "uniqueness_span": 3,  # ...must lie within this of each other
+    "noise_cost": 2,  # a match is evidence once it costs this much less than a blank view
+    "max_neighbour_difference": 24,  # sixteenths of a pixel, between neighbours on one surface
+    "min_evidence": 20,  # summed over a match and those neighbours
 }
-SPECK_SAMPLES = 32  # an island of no more than this is a mismatch
+MAX_SPECKLE_SAMPLES = 32  # an island of no more than this is a mismatch
 
 
 def match_pair(image: Array, camera: Camera, right: RightView) -> Disparity:
-    matcher = matcher_for(camera, right.camera)
+    """Rectifies and matches a raw pair, given the left image and its camera."""
+    matcher = _cached_matcher(camera, right.camera)
     return matcher.match(*matcher.rectify(image, right.image))
 
 
 class Matcher:
-    """For one pair of cameras. It keeps nothing from frame to frame."""
+    """The stereo matcher for one pair of cameras. It keeps nothing from frame to frame."""
 
     def __init__(self, left: Camera, right: Camera) -> None:
         if (left.width, left.height) != (right.width, right.height):
@@ -48,7 +49,7 @@ class Matcher:
                 f"and the right {right.width}x{right.height}"
             )
         self._size = MATCH_WIDTH, 2 * max(round(left.height * MATCH_WIDTH / left.width / 2), 1)
-        self._scaling = cv2.INTER_AREA if left.width >= MATCH_WIDTH else cv2.INTER_LINEAR
+        self._interpolation = cv2.INTER_AREA if left.width >= MATCH_WIDTH else cv2.INTER_LINEAR
         left, right = left.resized(*self._size), right.resized(*self._size)
         self._focal_baseline = left.projection[0, 3] - right.projection[0, 3]
         if not self._focal_baseline > 0:
@@ -59,47 +60,59 @@ class Matcher:
         centred = right.projection.copy()
         centred[0, 2] = left.projection[0, 2]  # so that infinity has no disparity
         self._maps = left.rectifying_maps(), replace(right, projection=centred).rectifying_maps()
-        self._inside = [_inside(maps) for maps in self._maps]
-        needed = min(self._focal_baseline / NEAREST_M, _loops.MOST_DISPARITIES)
-        self._levels = 32 * math.ceil(needed / 32)
+        self._valid_masks = [_valid_mask(maps) for maps in self._maps]
+        needed = min(self._focal_baseline / MIN_DEPTH_M, _loops.MAX_DISPARITIES)
+        self._levels = _loops.DISPARITY_STEP * math.ceil(needed / _loops.DISPARITY_STEP)
 
     def rectify(self, left: Array, right: Array) -> tuple[Array, Array]:
-        """Both views: grey, `MATCH_WIDTH` across, and with their rows in line."""
+        """Returns both views in grey, `MATCH_WIDTH` across, and with their rows in line."""
         views = []
         for image, maps in zip((left, right), self._maps, strict=True):
             grey = image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
-            small = cv2.resize(grey, self._size, interpolation=self._scaling)
+            small = cv2.resize(grey, self._size, interpolation=self._interpolation)
             views.append(cv2.remap(small, *maps, cv2.INTER_LINEAR))
         return views[0], views[1]
 
     def match(self, left: Array, right: Array) -> Disparity:
-        """Match what `rectify` gave. What is blank, hidden from one view or unsure has none."""
-        (width, height), levels = self._size, self._levels
+        """Matches rectified views. What is blank, occluded or ambiguous gets no disparity."""
+        width, height = self._size
+        levels = self._levels
         if not left.shape == right.shape == (height, width):
             raise InputError(f"the views must be rectified first, to {width}x{height} grey")
-        views = np.full((2, height, levels + width), _loops.FLAT_SLOPE, np.uint8)
-        for image, inside, view in zip((left, right), self._inside, views, strict=True):
-            _loops.slopes(np.ascontiguousarray(image), inside, view[:, levels:])
-        sixteenths = match_slopes(views, levels)
-        cv2.filterSpeckles(sixteenths, 0, SPECK_SAMPLES, RULES["alike"])
-        return Disparity(sixteenths * np.float32(1 / 16), self._focal_baseline, 0.0)
+        views = np.full((2, height, levels + width), _loops.ZERO_GRADIENT, np.uint8)
+        for image, valid, view in zip((left, right), self._valid_masks, views, strict=True):
+            _loops.x_gradients(np.ascontiguousarray(image), valid, view[:, levels:])
+        sixteenths = match_gradients(views, levels)
+        max_difference = PARAMETERS["max_neighbour_difference"]
+        cv2.filterSpeckles(sixteenths, 0, MAX_SPECKLE_SAMPLES, max_difference)
+        pixels = sixteenths * np.float32(1 / _loops.DISPARITY_SCALE)
+        return Disparity(pixels, self._focal_baseline, 0.0)
 
 
-matcher_for = lru_cache(maxsize=2)(Matcher)
+_cached_matcher = lru_cache(maxsize=2)(Matcher)
 
 
-def match_slopes(views: Array, levels: int) -> Array:
-    """Sixteenths of a pixel, or 0, for each 2x2 cell of two views after `levels` blank columns."""
+def match_gradients(views: Array, levels: int) -> Array:
+    """The disparity of each 2x2 cell in sixteenths of a pixel, or 0 where it has no match.
+
+    `views` are the two images' gradients, each after `levels` blank columns.
+    """
     rows, columns = views.shape[1] // 2, (views.shape[2] - levels) // 2
-    matches = np.zeros((2, rows + 2, columns + 2 * _loops.CONFIRM_SIDE), np.int16)
-    sums, notes = np.zeros((3, columns, levels + 16), np.uint8), np.empty((3, columns), np.int32)
-    _loops.match_cells(views, RULES, sums, notes, matches)
+    border_rows, border_columns = _loops.SUPPORT_BORDER
+    matches = np.zeros((2, rows + 2 * border_rows, columns + 2 * border_columns), np.int16)
+    records = np.zeros((3, columns, levels + _loops.RECORD_PADDING), np.uint8)
+    scratch = np.empty((3, columns), np.int32)
+    _loops.match_cells(views, PARAMETERS, records, scratch, matches)
     sixteenths = np.empty((rows, columns), np.int16)
-    _loops.confirm(matches, RULES, sixteenths)
+    _loops.keep_supported(matches, PARAMETERS, sixteenths)
     return sixteenths
 
 
-def _inside(maps: tuple[Array, Array]) -> Array:
-    """1 where a rectified pixel and its neighbours come from the image: its border is no edge."""
-    whole = cv2.remap(np.full(maps[1].shape, 255, np.uint8), *maps, cv2.INTER_LINEAR) == 255
-    return cv2.erode(whole.view(np.uint8), np.ones((3, 3), np.uint8))
+def _valid_mask(maps: tuple[Array, Array]) -> Array:
+    """A mask of the rectified pixels that come from inside the image, with all their neighbours.
+
+    Without it, the image's own border would be matched as an edge.
+    """
+    white = np.full(maps[1].shape, 255, np.uint8)
+    inside = cv2.remap(white, *maps, cv2.INTER_LINEAR) == 255
+    return cv2.erode(inside.view(np.uint8), np.ones((3, 3), np.uint8))

@@ -1,4 +1,4 @@
-"""Raw pairs from the simulator, where the truth is known."""
+"""Stereo matching, on raw pairs from the simulator, where the truth is known."""
 
 from dataclasses import replace
 
@@ -24,7 +24,7 @@ def rig():
 
 
 def pair(rig, world, baseline):
-    """A frame whose right camera is 10% darker."""
+    """A stereo frame whose right camera is 10% darker."""
     frame, world.robot.pose = rig.frame(world), Pose(0, -baseline)
     projection = frame.camera.projection.copy()
     projection[0, 3] = -500 * baseline
@@ -38,6 +38,7 @@ def disparities(frame):
 
 
 def with_a_box(width, forward, height):
+    """The room, with a square box straight ahead."""
     box = outline(forward, -width / 2, forward + width, width / 2)
     world = standing(walls=np.concatenate([ROOM, box]))
     world.wall_heights = np.repeat([np.inf, height], 4)
@@ -45,6 +46,7 @@ def with_a_box(width, forward, height):
 
 
 def rays_ahead(rig, frame):
+    """The frame's `OBSTACLE` rows that point straight ahead, once the floor is known."""
     finder = SceneFinder(SceneSettings())
     finder.find(rig.frame(standing()))
     rays = finder.find(frame).obstacles
@@ -77,9 +79,9 @@ def test_what_is_too_close_to_match_leaves_no_way_free(rig, baseline):
 @baselines
 @pytest.mark.parametrize("noise", [0, 2, 6])
 def test_a_blank_patch_of_floor_is_not_filled_in(rig, baseline, noise):
-    frame, random = pair(rig, standing(walls=ROOM), baseline), np.random.default_rng(0)
+    frame, rng = pair(rig, standing(walls=ROOM), baseline), np.random.default_rng(0)
     for image in frame.image, frame.depth.image:
-        image[320:420, 160:480] = random.normal(60, noise, (100, 320, 1))
+        image[320:420, 160:480] = rng.normal(60, noise, (100, 320, 1))
     assert (disparities(frame)[84:101, 55:115] > 0).mean() < 0.05
     rays = rays_ahead(rig, frame)  # the patch begins at 1.67 m
     assert (rays["top"] == 0).all()
@@ -87,9 +89,9 @@ def test_a_blank_patch_of_floor_is_not_filled_in(rig, baseline, noise):
 
 
 def test_views_of_different_things_do_not_match(rig):
-    frame, random = pair(rig, standing(), 0.12), np.random.default_rng(0)
+    frame, rng = pair(rig, standing(), 0.12), np.random.default_rng(0)
     for image in frame.image, frame.depth.image:
-        image[:] = cv2.resize(random.integers(0, 256, (240, 320, 3), np.uint8), (640, 480))
+        image[:] = cv2.resize(rng.integers(0, 256, (240, 320, 3), np.uint8), (640, 480))
     assert (disparities(frame) > 0).mean() < 0.02
 
 

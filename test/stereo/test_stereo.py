@@ -1,3 +1,5 @@
+"""The camera model, the kinds of depth, and the stereo stage as a whole."""
+
 import math
 from dataclasses import replace
 from types import SimpleNamespace
@@ -23,6 +25,7 @@ K = [500.0, 0, 320, 0, 500, 240, 0, 0, 1]
 
 
 def info(**changes):
+    """The fields of a `CameraInfo` for a 640x480 pinhole camera, with `changes`."""
     roi = SimpleNamespace(x_offset=0, y_offset=0, width=0, height=0)
     fields = {"k": K, "d": [], "r": np.eye(3), "p": np.c_[np.reshape(K, (3, 3)), np.zeros(3)]}
     fields |= {"width": 640, "height": 480, "binning_x": 0, "binning_y": 0, "roi": roi}
@@ -95,9 +98,9 @@ def test_every_kind_of_depth_gives_the_same_floor_and_person(form):
     found = scene(replace(frame, depth=form(frame, world)))
     assert found.ground.height == pytest.approx(0.8, abs=0.04)
     assert found.ground.pitch == pytest.approx(0, abs=0.02)
-    fits = iou(found.hypotheses["box"], true_box(3.0, 0.6))[:, 0]
-    assert fits.max() > 0.7
-    assert_allclose(found.hypotheses["position"][fits.argmax()], (3.0, 0.6), atol=0.15)
+    ious = iou(found.hypotheses["box"], true_box(3.0, 0.6))[:, 0]
+    assert ious.max() > 0.7
+    assert_allclose(found.hypotheses["position"][ious.argmax()], (3.0, 0.6), atol=0.15)
 
 
 @pytest.mark.parametrize("depth", [np.full((48, 64), 2000, "f4"), np.full((48, 64), 2, "u2")])
@@ -107,21 +110,21 @@ def test_depth_in_the_wrong_unit_is_refused(depth):
 
 
 @pytest.mark.parametrize(
-    ("value", "stray", "kind"), [(2, 65535, "u2"), (2, 4000, "u2"), (2000, 0.5, "f4")]
+    ("value", "stray", "dtype"), [(2, 65535, "u2"), (2, 4000, "u2"), (2000, 0.5, "f4")]
 )
-def test_stray_values_do_not_hide_a_wrong_unit(value, stray, kind):
-    depth = np.full((48, 64), value, kind)
+def test_stray_values_do_not_hide_a_wrong_unit(value, stray, dtype):
+    depth = np.full((48, 64), value, dtype)
     depth[::8, ::8] = stray
     with pytest.raises(InputError, match="must be in"):
         cloud_of(replace(rig().frame(standing()), depth=depth))
 
 
 @pytest.mark.parametrize(
-    ("most", "rest", "kind", "points"),
+    ("most", "rest", "dtype", "points"),
     [(1000, 5, "f4", 256), (150, 150, "u2", 48 * 64), (65535, 900, "u2", 256), (0, 0, "u2", 0)],
 )
-def test_open_sky_a_near_wall_and_a_covered_lens_are_no_wrong_unit(most, rest, kind, points):
-    depth = np.full((48, 64), most, kind)
+def test_open_sky_a_near_wall_and_a_covered_lens_are_no_wrong_unit(most, rest, dtype, points):
+    depth = np.full((48, 64), most, dtype)
     depth[-4:] = rest
     assert cloud_of(replace(rig().frame(standing()), depth=depth)).points.shape == (3, points)
 
@@ -141,8 +144,8 @@ def test_floor_that_is_lower_or_missing_is_a_drop():
     world.drop_x = 2.0
     finder = SceneFinder(SceneSettings())
     finder.find(rig().frame(standing()))
-    for each in frame, rig().frame(world):
-        rays = finder.find(each).obstacles
+    for with_drop in frame, rig().frame(world):
+        rays = finder.find(with_drop).obstacles
         ahead = rays[np.abs(rays["position"][:, 1]) < 0.25]
         assert (ahead["top"] == 0).all()
         assert_allclose(ahead["position"][:, 0], 2.0, atol=0.15)
