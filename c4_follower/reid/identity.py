@@ -1,122 +1,183 @@
-"""Knowing the target by their looks, so that no one else is ever taken for them."""
+"""Re-identifies the target by their appearance, so that no one else is ever taken for them."""
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from c4_core.arrays import Array
-from c4_follower.reid import descriptor
+from c4_follower.reid.descriptor import blend, distances
 
-VIEWS, STRANGERS = 16, 48
-NEW_VIEW = 1.0  # looks further than this from every view are kept as another
-LEARN_EVERY_S = 0.2
-# The furthest that looks may be from the target's views: to stay on a track, to take one back
-# where they were expected, and to take one back anywhere else.
-KEEP, RETAKE_NEAR, RETAKE_FAR = 12.0, 6.0, 4.0
-JUMP_M = 0.25
-CLOSER_THAN_OTHERS = 0.6
 GRACE_S = 0.3  # out of sight or mismatched for longer than this, the target must be proven anew
-PROOF_NEAR_S, PROOF_FAR_S, PROOF_FRAMES = 0.15, 0.45, 3
-FASTEST_WALK = 1.8
+
+# The galleries. Every distance between descriptors is squared, and in sigmas.
+GALLERY_SIZE, STRANGER_GALLERY_SIZE = 16, 48
+LEARN_PERIOD_S = 0.2
+MIN_LEARNT_FEATURES = 8  # two bands: with less, a descriptor cannot be compared
+NEW_VIEW_DISTANCE = 1.0  # a descriptor this far from all of the gallery is kept as another view
+VIEW_GAIN = 0.1  # and a nearer one moves its nearest view by this share
+# The variance is a running mean of the distance from each new descriptor to the gallery.
+INITIAL_VARIANCE, VARIANCE_GAIN, MAX_VARIANCE_SAMPLE = 1.0, 0.1, 3
+
+# The greatest distance to the target at which a track...
+KEEP_DISTANCE = 12.0  # ...stays the target
+NEAR_DISTANCE = 6.0  # ...is verified, survives a jump, or is reacquired near where it was expected
+FAR_DISTANCE = 4.0  # ...is reacquired anywhere else
+JUMP_M = 0.25  # from where the target was expected
+# A track is also refuted once its distance to the target passes this ratio to its distance to
+# strangers, plus this margin.
+STRANGER_RATIO, STRANGER_MARGIN = 2, 1
+
+# Reacquiring. A track is near if the target went missing lately, and it is within a growing radius.
+NEAR_FOR_S, NEAR_M, NEAR_M_PER_S = 3, 0.5, 0.4
+REACH_M, MAX_WALKING_SPEED = 0.8, 1.8  # it is never further off than this, and a walk in m/s
+RATIO_TEST = 0.6  # its distance to the target must be under this share of the next best match's
+# The steadier the target's appearance has been, the less a new or a far track may differ from it.
+NEWCOMER_DISTANCE, NEWCOMER_VARIANCES = 1.5, 4
+PROOF_NEAR_S, PROOF_FAR_S, PROOF_FRAMES = 0.15, 0.45, 3  # how long it must go on matching
+
+
+class _Streak(NamedTuple):
+    """For how long a track has matched the missing target without a break."""
+
+    duration_s: float
+    frames: int
 
 
 class Identity:
-    """An unbroken, lone track is the target whatever it looks like, since people turn round and
-    light changes. After any overlap or gap, looks must agree before anything more is learnt."""
+    """Decides in each frame which track is the target, and learns what they look like.
+
+    An unbroken, lone track is the target whatever it looks like, since people turn round and light
+    changes. After any overlap or gap, its appearance must be verified before more is learnt.
+    """
 
     def __init__(self, track: Array) -> None:
-        """Start from one `TRACK` row."""
+        """Starts from one `TRACK` row."""
         self.track_id = int(track["id"])
         self.missing_s = 0.0
         self.refuted = False  # the track has slipped onto someone else
-        self._views = track["appearance"][None].copy()
-        self._strangers = np.full((STRANGERS, self._views.shape[1]), np.nan, np.float32)
-        self._suspect, self._restlessness = False, 1.0
+        self._gallery = track["appearance"][None].copy()  # views of the target, oldest match first
+        shape = STRANGER_GALLERY_SIZE, self._gallery.shape[1]
+        self._strangers = np.full(shape, np.nan, np.float32)  # descriptors with no band seen yet
+        self._verified = True
+        self._variance = INITIAL_VARIANCE
         self._since_learning_s = math.inf
-        self._proof: dict[int, tuple[float, int]] = {}
+        self._streaks: dict[int, _Streak] = {}  # by track id
 
     def find(
-        self, seen: Array, last: Sequence[float], expected: Sequence[float], seconds: float
+        self, visible: Array, last: Sequence[float], expected: Sequence[float], elapsed_s: float
     ) -> int | None:
-        """Which of this frame's `seen` tracks is the target, if any.
+        """The index of the target among this frame's `visible` tracks, if they are there.
 
         `last` and `expected` are where they were last seen and where they would be by now.
         """
-        self._since_learning_s += seconds
-        ids = seen["id"].tolist()
-        row = (
-            ids.index(self.track_id) if self.track_id in ids and self.missing_s <= GRACE_S else None
-        )
-        self._suspect |= row is None or bool(seen["overlapped"][row]) or self.missing_s > 0
-        if self._suspect and len(seen):
-            like = descriptor.distances(seen["appearance"], self._views).min(axis=1).tolist()
-            unlike = descriptor.distances(seen["appearance"], self._strangers).min(axis=1).tolist()
-            # Too little may show to compare; motion alone then holds an unbroken track.
-            if row is not None:
-                jumped = math.dist(seen["position"][row], expected) > JUMP_M
-                if min(RETAKE_NEAR if jumped else KEEP, 2 * unlike[row] + 1) < like[row] < math.inf:
-                    row, self.refuted = None, True
-            if row is None:
-                row = self._retake(seen, like, unlike, last, expected, seconds)
-            if row is not None and like[row] < RETAKE_NEAR and not seen["overlapped"][row]:
-                self._suspect = False
+        self._since_learning_s += elapsed_s
+        ids = visible["id"].tolist()
+        row = None
+        if self.track_id in ids and self.missing_s <= GRACE_S:
+            row = ids.index(self.track_id)
+        if row is None or visible["overlapped"][row] or self.missing_s > 0:
+            self._verified = False
+        if not ids:
+            self._streaks = {}
+        elif not self._verified:
+            row = self._verify(visible, row, last, expected, elapsed_s)
         if row is None:
-            self.missing_s += seconds
-            self._proof = self._proof if len(seen) else {}
+            self.missing_s += elapsed_s
             return None
-        self.track_id, self.missing_s, self._proof, self.refuted = ids[row], 0.0, {}, False
-        due = self._since_learning_s >= LEARN_EVERY_S
-        if len(ids) > 1 and (due or self._suspect):
-            self._learn_strangers(seen, row)
-        if due and not self._suspect:
-            self._learn(seen["appearance"][row])
+
+        self.track_id, self.missing_s, self.refuted = ids[row], 0.0, False
+        self._streaks = {}
+        learning_due = self._since_learning_s >= LEARN_PERIOD_S
+        if len(ids) > 1 and (learning_due or not self._verified):
+            self._learn_strangers(visible, row)
+        if learning_due and self._verified:
+            self._learn_target(visible["appearance"][row])
         return row
 
-    def _retake(
+    def _verify(
         self,
-        seen: Array,
-        like: list[float],
-        unlike: list[float],
+        visible: Array,
+        row: int | None,
         last: Sequence[float],
         expected: Sequence[float],
-        seconds: float,
+        elapsed_s: float,
     ) -> int | None:
-        """Looks and motion must agree for several frames, and for one person only."""
-        proof, proven = {}, None
-        for row, (track_id, place) in enumerate(
-            zip(seen["id"].tolist(), seen["position"].tolist(), strict=True)
-        ):
-            off_course = min(math.dist(place, expected), math.dist(place, last))
-            near = self.missing_s < 3 and off_course < 0.5 + 0.4 * self.missing_s
-            rival = min(unlike[row], *like[:row], *like[row + 1 :], math.inf)
-            limit = min(RETAKE_NEAR if near else RETAKE_FAR, CLOSER_THAN_OTHERS * rival)
-            if track_id != self.track_id or not near:
-                # The steadier the target's looks have been, the less a newcomer may differ.
-                limit = min(limit, 1.5 + 4 * self._restlessness)
-            if like[row] < limit and math.dist(place, last) < 0.8 + FASTEST_WALK * self.missing_s:
-                so_far_s, frames = self._proof.get(track_id, (-seconds, 0))
-                proof[track_id] = so_far_s, frames = so_far_s + seconds, frames + 1
-                if so_far_s >= (PROOF_NEAR_S if near else PROOF_FAR_S) and frames >= PROOF_FRAMES:
-                    proven = row
-        self._proof = proof
+        """Checks the target's own track, at `row`, by appearance. Failing that, seeks another."""
+        to_target = _distances_to(self._gallery, visible).tolist()
+        to_strangers = _distances_to(self._strangers, visible).tolist()
+        if row is not None:
+            jumped = math.dist(visible["position"][row], expected) > JUMP_M
+            limit = NEAR_DISTANCE if jumped else KEEP_DISTANCE
+            limit = min(limit, STRANGER_RATIO * to_strangers[row] + STRANGER_MARGIN)
+            # Too little may show to compare; motion alone then holds an unbroken track.
+            if math.isfinite(to_target[row]) and to_target[row] > limit:
+                row, self.refuted = None, True
+        if row is None:
+            row = self._reacquire(visible, to_target, to_strangers, last, expected, elapsed_s)
+        if row is not None and to_target[row] < NEAR_DISTANCE and not visible["overlapped"][row]:
+            self._verified = True
+        return row
+
+    def _reacquire(
+        self,
+        visible: Array,
+        to_target: list[float],
+        to_strangers: list[float],
+        last: Sequence[float],
+        expected: Sequence[float],
+        elapsed_s: float,
+    ) -> int | None:
+        """The one track whose appearance and motion have fitted the target for several frames."""
+        ids = visible["id"].tolist()
+        near_m = NEAR_M + NEAR_M_PER_S * self.missing_s
+        reach_m = REACH_M + MAX_WALKING_SPEED * self.missing_s
+        streaks, proven = {}, None
+        for row, position in enumerate(visible["position"].tolist()):
+            from_last_m = math.dist(position, last)
+            off_course_m = min(math.dist(position, expected), from_last_m)
+            near = self.missing_s < NEAR_FOR_S and off_course_m < near_m
+            next_best = min([to_strangers[row], *to_target[:row], *to_target[row + 1 :]])
+            limit = min(NEAR_DISTANCE if near else FAR_DISTANCE, RATIO_TEST * next_best)
+            if ids[row] != self.track_id or not near:
+                limit = min(limit, NEWCOMER_DISTANCE + NEWCOMER_VARIANCES * self._variance)
+            if not (to_target[row] < limit and from_last_m < reach_m):
+                continue
+            streak = _Streak(0.0, 1)
+            if ids[row] in self._streaks:
+                previous = self._streaks[ids[row]]
+                streak = _Streak(previous.duration_s + elapsed_s, previous.frames + 1)
+            streaks[ids[row]] = streak
+            needed_s = PROOF_NEAR_S if near else PROOF_FAR_S
+            if streak.duration_s >= needed_s and streak.frames >= PROOF_FRAMES:
+                proven = row
+        self._streaks = streaks
         return proven
 
-    def _learn_strangers(self, seen: Array, row: int) -> None:
-        """Whoever is in sight with the target is not the target, unless they look more like it."""
-        like = descriptor.distances(seen["appearance"], self._views).min(axis=1)
-        others = (like > like[row]) & (like < math.inf)
-        self._strangers[seen["id"][others] % STRANGERS] = seen["appearance"][others]
+    def _learn_strangers(self, visible: Array, target_row: int) -> None:
+        """Remembers everyone else in sight, unless they look more like the target than it does."""
+        to_target = _distances_to(self._gallery, visible)
+        others = (to_target > to_target[target_row]) & (to_target < math.inf)
+        slots = visible["id"][others] % STRANGER_GALLERY_SIZE
+        self._strangers[slots] = visible["appearance"][others]
 
-    def _learn(self, looks: Array) -> None:
+    def _learn_target(self, descriptor: Array) -> None:
+        """Adds a descriptor to the gallery, as a new view or blended into its nearest."""
         self._since_learning_s = 0.0
-        if np.isfinite(looks).sum() < 8:
+        if np.isfinite(descriptor).sum() < MIN_LEARNT_FEATURES:
             return
-        unlike = descriptor.distances(self._views, looks[None])[:, 0]
-        nearest = int(unlike.argmin())
-        self._restlessness += 0.1 * (min(float(unlike[nearest]), 3) - self._restlessness)
-        if unlike[nearest] < NEW_VIEW:
-            looks = descriptor.blended(self._views[nearest], looks, 0.1)
-            self._views = np.delete(self._views, nearest, axis=0)
+        to_views = distances(self._gallery, descriptor[None])[:, 0]
+        nearest = int(to_views.argmin())
+        distance = float(to_views[nearest])
+        self._variance += VARIANCE_GAIN * (min(distance, MAX_VARIANCE_SAMPLE) - self._variance)
+        if distance < NEW_VIEW_DISTANCE:
+            descriptor = blend(self._gallery[nearest], descriptor, VIEW_GAIN)
+            self._gallery = np.delete(self._gallery, nearest, axis=0)
         # The view that has gone longest without a match makes room.
-        self._views = np.vstack([self._views[1 - VIEWS :], looks])
+        self._gallery = np.vstack([self._gallery[-(GALLERY_SIZE - 1) :], descriptor])
+
+
+def _distances_to(gallery: Array, tracks: Array) -> Array:
+    """The distance from each track's descriptor to the nearest in `gallery`."""
+    return distances(tracks["appearance"], gallery).min(axis=1)

@@ -1,56 +1,76 @@
-# The particle filter's loops, compiled as a part of `_loops.pyx`. Rows are x, y, vx and vy.
+# The particle filter's kernels. Each column of `particles` is one particle.
+
+cdef enum:  # the rows of `particles`
+    STATE_X, STATE_Y, STATE_VX, STATE_VY, STATE_SIZE
+
+cdef enum:
+    PARTICLE_LIMIT = 4096  # their weights are kept on the stack
+
+MAX_PARTICLES = PARTICLE_LIMIT
 
 
-cdef void summarise(const float[:, ::1] p, double[::1] out) noexcept nogil:
-    # Four means, then the position's variances xx, xy and yy.
-    cdef Py_ssize_t i, n = p.shape[1]
+cdef tuple particle_moments(const float[:, ::1] particles):
+    """The mean state and the position's covariance, in the order of `particles.Estimate`."""
+    cdef Py_ssize_t i, n = particles.shape[1]
     cdef double x = 0, y = 0, vx = 0, vy = 0, xx = 0, xy = 0, yy = 0
-    for i in range(n):
-        x += p[0, i]
-        y += p[1, i]
-        vx += p[2, i]
-        vy += p[3, i]
-        xx += <double>p[0, i] * p[0, i]
-        xy += <double>p[0, i] * p[1, i]
-        yy += <double>p[1, i] * p[1, i]
-    out[0], out[1], out[2], out[3] = x / n, y / n, vx / n, vy / n
-    out[4], out[6] = max(xx / n - out[0] * out[0], 0), max(yy / n - out[1] * out[1], 0)
-    out[5] = xy / n - out[0] * out[1]
-
-
-def predict(
-    float[:, ::1] p, const float[::1] noise, Py_ssize_t first,
-    float seconds, float agility, float wander, double[::1] summary,
-):
-    cdef Py_ssize_t axis, i, n = p.shape[1]
-    cdef float change, root = sqrt(seconds)
-    with nogil:
-        for axis in range(2):
-            for i in range(n):
-                change = agility * root * noise[first + (2 + axis) * n + i]
-                p[axis, i] += (p[2 + axis, i] + change / 2) * seconds
-                p[axis, i] += wander * root * noise[first + axis * n + i]
-                p[2 + axis, i] += change
-        summarise(p, summary)
-
-
-def update(
-    const float[:, ::1] p, float x, float y, float xx, float xy, float yy, float floor_weight,
-    double offset, float[:, ::1] out, double[::1] summary,
-):
-    cdef Py_ssize_t i, k, source = 0, n = p.shape[1]
-    cdef float dx, dy, scale = -0.5 / (xx * yy - xy * xy)
-    cdef double total = 0
-    cdef double cumulative[4096]
     with nogil:
         for i in range(n):
-            dx, dy = p[0, i] - x, p[1, i] - y
-            total += expf(scale * (yy * dx * dx - 2 * xy * dx * dy + xx * dy * dy)) + floor_weight
+            x += particles[STATE_X, i]
+            y += particles[STATE_Y, i]
+            vx += particles[STATE_VX, i]
+            vy += particles[STATE_VY, i]
+            xx += <double>particles[STATE_X, i] * particles[STATE_X, i]
+            xy += <double>particles[STATE_X, i] * particles[STATE_Y, i]
+            yy += <double>particles[STATE_Y, i] * particles[STATE_Y, i]
+    x, y, vx, vy = x / n, y / n, vx / n, vy / n
+    xx, xy, yy = max(xx / n - x * x, 0), xy / n - x * y, max(yy / n - y * y, 0)
+    return x, y, vx, vy, xx, xy, yy
+
+
+def predict_particles(
+    float[:, ::1] particles, const float[::1] normals, Py_ssize_t start,
+    float elapsed_s, float process_noise, float position_noise,
+):
+    """Moves the particles on in place, and returns their moments.
+
+    It takes one of the standard `normals` for each entry of `particles`, from `start` on.
+    """
+    cdef Py_ssize_t position, velocity, i, n = particles.shape[1]
+    cdef float velocity_change, jitter, root_s = sqrt(elapsed_s)
+    with nogil:
+        for position in range(STATE_VX):
+            velocity = STATE_VX + position
+            for i in range(n):
+                velocity_change = process_noise * root_s * normals[start + velocity * n + i]
+                jitter = position_noise * root_s * normals[start + position * n + i]
+                particles[position, i] += (particles[velocity, i] + velocity_change / 2) * elapsed_s
+                particles[position, i] += jitter
+                particles[velocity, i] += velocity_change
+    return particle_moments(particles)
+
+
+def resample_particles(
+    const float[:, ::1] particles, float x, float y, float xx, float xy, float yy,
+    float outlier_likelihood, double offset, float[:, ::1] out,
+):
+    """Resamples the particles into `out` by a measurement's likelihood, and returns their moments.
+
+    The resampling is systematic: n evenly spaced draws from the cumulative weights, which the
+    uniform random `offset` shifts together.
+    """
+    cdef Py_ssize_t i, row, source = 0, n = particles.shape[1]
+    cdef float dx, dy, likelihood, scale = -0.5 / (xx * yy - xy * xy)
+    cdef double total = 0
+    cdef double[PARTICLE_LIMIT] cumulative
+    with nogil:
+        for i in range(n):
+            dx, dy = particles[STATE_X, i] - x, particles[STATE_Y, i] - y
+            likelihood = expf(scale * (yy * dx * dx - 2 * xy * dx * dy + xx * dy * dy))
+            total += likelihood + outlier_likelihood
             cumulative[i] = total
-        # Systematic resampling: one comb of n teeth through the cumulative weights.
         for i in range(n):
             while source < n - 1 and cumulative[source] * n <= (offset + i) * total:
                 source += 1
-            for k in range(4):
-                out[k, i] = p[k, source]
-        summarise(out, summary)
+            for row in range(STATE_SIZE):
+                out[row, i] = particles[row, source]
+    return particle_moments(out)

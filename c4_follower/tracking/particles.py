@@ -2,49 +2,85 @@
 
 import math
 import random
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from c4_core.pose import Place
 from c4_follower import _loops  # type: ignore[attr-defined]
 
-PARTICLES, MOST_PARTICLES = 256, 4096
-SPEED_SIGMA = 1.0  # m/s, of someone who has just been seen
-WANDER = 0.1  # m per root second: the measured point moves about on the body
-OUTLIER_FLOOR = 1e-4  # of the peak likelihood, so that one wild measurement cannot empty the cloud
-# Drawing fresh normal numbers would cost more than the filter, so each step takes a slice.
-_NOISE = np.random.default_rng(0).standard_normal(32 * MOST_PARTICLES, np.float32)
+PARTICLES = 256
+STATE_SIZE = 4  # x, y, vx and vy
+INITIAL_SPEED_SIGMA = 1.0  # m/s, of someone who has just been seen
+POSITION_NOISE = 0.1  # m per root second: the measured point moves about on the body
+# This share of the peak is added to each likelihood, so that one wild measurement changes little.
+OUTLIER_LIKELIHOOD = 1e-4
+# Drawing fresh normal numbers would cost more than the filter, so each step takes a random slice.
+_NORMALS = np.random.default_rng(0).standard_normal(32 * _loops.MAX_PARTICLES, np.float32)
+
+
+class Covariance(NamedTuple):
+    """The covariance of a position on the ground, in square metres."""
+
+    xx: float
+    xy: float
+    yy: float
+
+
+class Estimate(NamedTuple):
+    """A filter's mean position and velocity, and the covariance of that position."""
+
+    x: float
+    y: float
+    vx: float
+    vy: float
+    xx: float
+    xy: float
+    yy: float
 
 
 class ParticleFilter:
-    """Equally weighted columns of x, y, vx, vy, under white-noise acceleration.
+    """A bootstrap filter with constant velocity and white-noise acceleration.
 
-    A measurement is x, y and the covariance's xx, xy, yy. `summary` is the four means, and the
-    position's xx, xy, yy.
+    `particles` has rows of x, y, vx and vy. Every update resamples, so their weights are equal.
     """
 
+    estimate: Estimate
+
     def __init__(
-        self, measured: Sequence[float], chance: random.Random, count: int = PARTICLES
+        self, position: Place, covariance: Covariance, rng: random.Random, count: int = PARTICLES
     ) -> None:
-        self._chance, self._count = chance, min(count, MOST_PARTICLES)
-        x, y, xx, xy, yy = measured
-        a, b, vx, vy = _NOISE[self._slice() :][: 4 * self._count].reshape(4, -1)
-        across = xy / math.sqrt(xx) * a + math.sqrt(yy - xy * xy / xx) * b
-        columns = x + math.sqrt(xx) * a, y + across, SPEED_SIGMA * vx, SPEED_SIGMA * vy
-        self.particles = np.array(columns, np.float32)
-        self._spare, self.summary = np.empty_like(self.particles), np.empty(7)
-        self.predict(0.0, 0.0)
+        """Starts from one measurement."""
+        self._rng = rng
+        self._count = min(count, _loops.MAX_PARTICLES)
+        start = self._random_start()
+        normals = _NORMALS[start : start + STATE_SIZE * self._count].reshape(STATE_SIZE, -1)
+        # The covariance's Cholesky factor turns standard normals into errors of position.
+        xx, xy, yy = covariance
+        x_errors = math.sqrt(xx) * normals[0]
+        y_errors = xy / math.sqrt(xx) * normals[0] + math.sqrt(yy - xy * xy / xx) * normals[1]
+        x, y = position
+        velocities = INITIAL_SPEED_SIGMA * normals[2:]
+        self.particles = np.array([x + x_errors, y + y_errors, *velocities], np.float32)
+        self._spare = np.empty_like(self.particles)
+        self.predict(0.0, 0.0)  # which gives the first estimate
 
-    def predict(self, seconds: float, agility: float) -> None:
-        """Move on. `agility` is how far velocity drifts in one second, in m/s."""
-        _loops.predict(
-            self.particles, _NOISE, self._slice(), seconds, agility, WANDER, self.summary
+    def predict(self, elapsed_s: float, process_noise: float) -> None:
+        """Moves the particles on. `process_noise` is how far velocity drifts in a second (m/s)."""
+        moments = _loops.predict_particles(
+            self.particles, _NORMALS, self._random_start(), elapsed_s, process_noise, POSITION_NOISE
         )
+        self.estimate = Estimate._make(moments)
 
-    def update(self, measured: Sequence[float]) -> None:
-        offset = self._chance.random()
-        _loops.update(self.particles, *measured, OUTLIER_FLOOR, offset, self._spare, self.summary)
+    def update(self, position: Place, covariance: Covariance) -> None:
+        """Weighs the particles by a measurement, and resamples them."""
+        offset = self._rng.random()
+        moments = _loops.resample_particles(
+            self.particles, *position, *covariance, OUTLIER_LIKELIHOOD, offset, self._spare
+        )
         self.particles, self._spare = self._spare, self.particles
+        self.estimate = Estimate._make(moments)
 
-    def _slice(self) -> int:
-        return int(self._chance.random() * (len(_NOISE) - 4 * self._count))
+    def _random_start(self) -> int:
+        """Where in `_NORMALS` to take the next slice."""
+        return int(self._rng.random() * (len(_NORMALS) - STATE_SIZE * self._count))

@@ -1,3 +1,5 @@
+"""The particle filter and the tracker, on synthetic measurements."""
+
 import math
 import random
 
@@ -11,15 +13,17 @@ from c4_core.pose import Pose
 from c4_core.rows import APPEARANCE, DETECTION, HYPOTHESIS, rows
 from c4_follower.motion import Motion, MotionLog
 from c4_follower.mount import MountSettings
-from c4_follower.tracking.particles import WANDER, ParticleFilter
+from c4_follower.tracking.measurements import measure
+from c4_follower.tracking.particles import POSITION_NOISE, Covariance, ParticleFilter
 from c4_follower.tracking.tracker import Tracker, TrackerSettings
 
-LOOKS = np.random.default_rng(0).normal(0, 0.4, (3, APPEARANCE))
+DESCRIPTORS = np.random.default_rng(0).normal(0, 0.4, (3, APPEARANCE))
 
 
 def seen(dtype, *places, **columns):
+    """One row of `dtype` at each place, each with a descriptor of its own."""
     columns |= {"box": (0, 0, 9, 9), "position": np.reshape(places, (-1, 2))}
-    return rows(dtype, len(places), **{"appearance": LOOKS[: len(places)]} | columns)
+    return rows(dtype, len(places), **{"appearance": DESCRIPTORS[: len(places)]} | columns)
 
 
 def detected(*places, **columns):
@@ -32,24 +36,23 @@ def tracker(pan=False):
 
 def test_the_particle_filter_agrees_with_a_kalman_filter_on_a_linear_case():
     kalman = pytest.importorskip("filterpy.kalman").KalmanFilter(4, 2)
-    dt, noise = 0.1, np.random.default_rng(0)
-    kalman.F, kalman.H, kalman.R = (
-        np.kron([[1, dt], [0, 1]], np.eye(2)),
-        np.eye(2, 4),
-        0.04 * np.eye(2),
-    )
-    kalman.Q = dt * np.kron([[dt * dt / 4 + WANDER**2, dt / 2], [dt / 2, 1]], np.eye(2))
+    dt, rng = 0.1, np.random.default_rng(0)
+    kalman.F = np.kron([[1, dt], [0, 1]], np.eye(2))
+    kalman.H, kalman.R = np.eye(2, 4), 0.04 * np.eye(2)
+    kalman.Q = dt * np.kron([[dt * dt / 4 + POSITION_NOISE**2, dt / 2], [dt / 2, 1]], np.eye(2))
     kalman.x, kalman.P = np.zeros(4), np.diag([0.04, 0.04, 1, 1])
-    ours = ParticleFilter((0, 0, 0.04, 0, 0.04), random.Random(0), 4000)
+    covariance = Covariance(0.04, 0, 0.04)
+    ours = ParticleFilter((0, 0), covariance, random.Random(0), 4000)
     for step in range(1, 40):
-        measured = np.array([0.8, -0.3]) * step * dt + noise.normal(0, 0.15, 2)
+        measured = np.array([0.8, -0.3]) * step * dt + rng.normal(0, 0.15, 2)
         kalman.predict()
         kalman.update(measured)
         ours.predict(dt, 1.0)
-        ours.update((*measured, 0.04, 0, 0.04))
-        assert_allclose(ours.summary[:2], kalman.x[:2], atol=0.03)
-        assert_allclose(ours.summary[2:4], kalman.x[2:], atol=0.15)
-    assert_allclose(ours.summary[[4, 6]], kalman.P.diagonal()[:2], rtol=0.2)
+        ours.update(measured, covariance)
+        estimate = ours.estimate
+        assert_allclose((estimate.x, estimate.y), kalman.x[:2], atol=0.03)
+        assert_allclose((estimate.vx, estimate.vy), kalman.x[2:], atol=0.15)
+    assert_allclose((estimate.xx, estimate.yy), kalman.P.diagonal()[:2], rtol=0.2)
 
 
 @given(st.sampled_from([5, 15, 30, 60]), st.floats(-1.2, 1.2), st.floats(-1, 1))
@@ -81,31 +84,45 @@ def test_depth_carries_a_track_but_starts_none_and_never_takes_it_onto_a_pillar(
     follow, pillar = tracker(), (1.5, 0.5)
     for frame in range(90):
         person = (max(3 - frame / 15, 1.5), 0)
-        blobs = seen(
-            HYPOTHESIS, *([person, pillar] if frame < 60 else [pillar]), appearance=LOOKS[0]
-        )
+        standing = [person, pillar] if frame < 60 else [pillar]
+        hypotheses = seen(HYPOTHESIS, *standing, appearance=DESCRIPTORS[0])
         detections = detected(person) if frame < 5 else detected()
-        tracks = follow.update(frame / 15, detections, blobs, Motion(Pose()))
+        tracks = follow.update(frame / 15, detections, hypotheses, Motion(Pose()))
         if frame == 59:
             assert (tracks["id"].tolist(), tracks["unseen_s"].tolist()) == ([1], [0])
     assert not len(tracks)
 
 
+def test_a_hypothesis_within_rounding_of_a_detection_is_not_measured_twice():
+    hypotheses = seen(HYPOTHESIS, (3.0001, 0.4999), (3, -0.5), (2.9999, 1.5))
+    measurements, descriptors = measure(detected((3, 1.5), (3, 0.5)), hypotheses, Pose())
+    assert [measurement.detected for measurement in measurements] == [True, True, False]
+    assert measurements[2].position == (3, -0.5)
+    assert_allclose(descriptors[2], DESCRIPTORS[1], atol=1e-6)
+
+
+def test_a_missed_track_reads_as_unseen_even_when_the_stamp_repeats():
+    follow = tracker()
+    for stamp in 0.0, 0.1, 0.2:
+        follow.update(stamp, detected((3, 1), (3, -1)), None, Motion(Pose()))
+    tracks = follow.update(0.2, detected((3, 1)), None, Motion(Pose()))
+    assert tracks["id"].tolist() == [1, 2]
+    assert tracks["unseen_s"][0] == 0
+    assert tracks["unseen_s"][1] > 0
+
+
 def test_someone_who_comes_back_gets_their_id_back_and_a_stranger_does_not():
     follow = tracker()
     for frame in range(75):
-        found = (
-            detected((3, 0))
-            if frame < 15
-            else detected((3, 1), (3, 0))
-            if frame > 60
-            else detected()
-        )
-        tracks = follow.update(frame / 15, found, None, Motion(Pose()))
-    assert dict(zip(tracks["id"].tolist(), tracks["position"][:, 1].round(), strict=True)) == {
-        1: 1,
-        2: 0,
-    }
+        if frame < 15:
+            detections = detected((3, 0))
+        elif frame <= 60:
+            detections = detected()
+        else:
+            detections = detected((3, 1), (3, 0))
+        tracks = follow.update(frame / 15, detections, None, Motion(Pose()))
+    left_by_id = dict(zip(tracks["id"].tolist(), tracks["position"][:, 1].round(), strict=True))
+    assert left_by_id == {1: 1, 2: 0}
 
 
 def test_motion_is_interpolated_the_short_way_round_and_expires():

@@ -1,4 +1,4 @@
-"""The kernels of the stereo and follower stages equal their twins. They have one build."""
+"""The particle and descriptor kernels equal their NumPy twins."""
 
 import random
 
@@ -10,47 +10,45 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from c4_core.rows import APPEARANCE
-from c4_follower import _loops as follower_loops
-from c4_follower.reid import descriptor
-from c4_follower.tracking.particles import OUTLIER_FLOOR, ParticleFilter
+from c4_follower import _loops
+from c4_follower.reid.descriptor import distances
+from c4_follower.tracking.particles import OUTLIER_LIKELIHOOD, Covariance, ParticleFilter
 
-randoms = st.integers(0, 2**31).map(np.random.default_rng)
-
-
-@given(randoms)
-def test_appearance_distances(draw):
-    looks = draw.normal(0, 0.3, (7, 2 * APPEARANCE)).astype(np.float32)[:, ::2]
-    looks[(draw.random((7, 7)) < 0.35).repeat(4, axis=1)[:, :APPEARANCE]] = np.nan
-    expected = [[twins.appearance_distance(a, b) for b in looks[3:]] for a in looks[:3]]
-    assert_allclose(descriptor.distances(looks[:3], looks[3:]), expected, rtol=1e-3)
+rngs = st.integers(0, 2**31).map(np.random.default_rng)
 
 
-@given(randoms, st.integers(1, 301))
-def test_predict(draw, count):
-    particles, noise = (
-        draw.standard_normal((4, count), np.float32),
-        draw.standard_normal(2000, np.float32),
-    )
-    expected, summary = twins.predict(particles, noise[7:], 0.2, 1.3, 0.1), np.empty(7)
-    follower_loops.predict(particles, noise, 7, 0.2, 1.3, 0.1, summary)
+@given(rngs)
+def test_descriptor_distances(rng):
+    descriptors = rng.normal(0, 0.3, (7, 2 * APPEARANCE)).astype(np.float32)[:, ::2]
+    descriptors[(rng.random((7, 7)) < 0.35).repeat(4, axis=1)[:, :APPEARANCE]] = np.nan
+    first, second = descriptors[:3], descriptors[3:]
+    expected = [[twins.descriptor_distance(a, b) for b in second] for a in first]
+    assert_allclose(distances(first, second), expected, rtol=1e-3)
+
+
+@given(rngs, st.integers(1, 301))
+def test_predict_particles(rng, count):
+    particles = rng.standard_normal((4, count), np.float32)
+    normals = rng.standard_normal(2000, np.float32)
+    expected = twins.predict_particles(particles, normals[7:], 0.2, 1.3, 0.1)
+    moments = _loops.predict_particles(particles, normals, 7, 0.2, 1.3, 0.1)
     assert_allclose(particles, expected, atol=1e-5)
-    assert_allclose(
-        summary, [*expected.mean(1), *np.cov(expected[:2], bias=True).flat[[0, 1, 3]]], atol=1e-5
-    )
+    (xx, xy), (_, yy) = np.cov(expected[:2], bias=True)
+    assert_allclose(moments, [*expected.mean(axis=1), xx, xy, yy], atol=1e-5)
 
 
 @given(st.integers(0, 10**6), st.integers(1, 301))
 def test_update_resamples_as_filterpy_does(monkeypatch, seed, count):
     resampling = pytest.importorskip("filterpy.monte_carlo.resampling")
-    chance = random.Random(seed)
-    ours = ParticleFilter((0, 0, 0.3, 0.1, 0.2), chance, count)
-    before, twin_chance = ours.particles.astype(float), random.Random()
-    twin_chance.setstate(chance.getstate())
-    monkeypatch.setattr(resampling, "random", twin_chance.random)
+    rng, twin_rng = random.Random(seed), random.Random()
+    ours = ParticleFilter((0, 0), Covariance(0.3, 0.1, 0.2), rng, count)
+    before = ours.particles.astype(float)
+    twin_rng.setstate(rng.getstate())
+    monkeypatch.setattr(resampling, "random", twin_rng.random)
     errors = before[:2].T - (0.2, -0.1)
     weights = np.exp(-(errors @ np.linalg.inv([[0.1, 0.02], [0.02, 0.05]]) * errors).sum(1) / 2)
-    weights += OUTLIER_FLOOR
-    ours.update((0.2, -0.1, 0.1, 0.02, 0.05))
+    weights += OUTLIER_LIKELIHOOD
+    ours.update((0.2, -0.1), Covariance(0.1, 0.02, 0.05))
     assert_array_equal(
         ours.particles, before[:, resampling.systematic_resample(weights / weights.sum())]
     )
