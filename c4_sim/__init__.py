@@ -1,1 +1,1 @@
-"""A kinematic test rig: a base, a pan neck, walls and walkers, rendered to camera images."""
+"""A kinematic simulator: a base, a pan neck, walls and walkers, rendered to RGB-D images."""

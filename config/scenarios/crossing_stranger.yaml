@@ -1,4 +1,5 @@
-# One stranger crosses between robot and target as they walk. Another stops there, and hides them.
+# One stranger crosses between robot and target as they walk.
+# Another stops there, and hides the target.
 target:
   path: [[2.5, 0], [6, 0], [9.5, 0, 5], [14, 0]]
 strangers:
