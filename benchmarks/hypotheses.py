@@ -79,7 +79,7 @@ def rendered(data: Path, peer: str, clutter: int) -> Labelled:
 def recorded(data: Path) -> Labelled:
     """The real stereo bag. Labelled people under 105 px tall are beyond 8 m."""
     truth = np.loadtxt(data / "bags/eth_bahnhof_stereo.gt.txt", delimiter=",")
-    with open_source(data / "bags/eth_bahnhof_stereo", {}, Replay({}).senses) as source:
+    with open_source(data / "bags/eth_bahnhof_stereo", {}, Replay({}).robot) as source:
         for number, frame in enumerate(source.frames, 1):
             assert isinstance(frame, Frame)
             labels = truth[truth[:, 0] == number]

@@ -1,4 +1,4 @@
-"""The suite's own topics and services. The nodes and the reference page both come from this."""
+"""The suite's own topics and services. The nodes and the reference page are made from this."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ TWISTS = {"twist": "geometry_msgs/msg/Twist", "twist_stamped": "geometry_msgs/ms
 
 
 class Topic(NamedTuple):
-    kind: str
+    type_name: str
     node: str
     meaning: str
 
@@ -17,26 +17,36 @@ OUTPUTS = {
     "cmd_vel": Topic(
         " or ".join(TWISTS.values()),
         "follower",
-        "One a frame; `cmd_vel_topic` renames it. After a disable: zero for 0.3 s, then silence",
+        "One for each frame; `cmd_vel_topic` renames it. "
+        "After a disable: zero for 0.3 s, then silence",
     ),
     "pan/commands": Topic(
         "std_msgs/msg/Float64MultiArray", "follower", "One angle, positive to the left"
     ),
-    "c4/state": Topic(
-        "std_msgs/msg/String", "follower", "Latched. See [states](following.md#states)"
-    ),
+    "c4/state": Topic("std_msgs/msg/String", "follower", "Latched. See [states](safety.md#states)"),
     "c4/target": Topic(
-        _POSE, "follower", "Their feet in `base_frame`, while they are recognised and followed"
+        _POSE,
+        "follower",
+        "The target's feet in `base_frame`, while they are recognised and followed",
     ),
     "c4/markers": Topic(
         "visualization_msgs/msg/MarkerArray", "follower", "Tracks and obstacles, in `base_frame`"
     ),
     "c4/debug_image": Topic(
-        "sensor_msgs/msg/Image", "follower", "Not composed, the detector draws it, without tracks"
+        "sensor_msgs/msg/Image",
+        "follower",
+        "The annotated image beside a plan view. "
+        "With separate nodes the detector draws it, without tracks",
     ),
     "c4/ground": Topic(_POSE, "stereo", "The spot under the camera, z up, in the camera's frame"),
     "c4/hypotheses": Topic(CLOUD, "stereo", "Where someone could be standing"),
     "c4/obstacles": Topic(CLOUD, "stereo", "How far the ground is free in each direction"),
+    "c4/camera_check": Topic(
+        CLOUD,
+        "stereo",
+        "One row: whether the pictures repeat, and whether the view moves. "
+        "With one camera and separate nodes, the detector sends it",
+    ),
     "c4/detections": Topic(CLOUD, "detector", "People, each with range and appearance"),
     "c4/detections_2d": Topic(
         "vision_msgs/msg/Detection2DArray", "detector", "The same, if `vision_msgs` is installed"
@@ -48,15 +58,20 @@ OUTPUTS = {
     "/diagnostics": Topic(
         "diagnostic_msgs/msg/DiagnosticArray",
         "all",
-        "The reason for the state, any refused input, and the last 3 s's `rate_hz`, "
-        "`processing_ms` and `latency_ms` (from the image's stamp), with `frames` and `dropped`",
+        "The state and its [`reason`](#reason-codes), any refused input, the counts "
+        "`frames` and `dropped`, and the last 3 s's `rate_hz`, `processing_ms` and `latency_ms` "
+        "(from the image's stamp)",
     ),
 }
 CONTROLS = {
     "c4/enable": Topic(
-        "std_srvs/srv/SetBool", "follower", "Start or stop. It forgets the target and the map"
+        "std_srvs/srv/SetBool",
+        "follower",
+        "False stops, and forgets the target. True starts, with anyone who was selected "
+        "beforehand; while it follows someone who is not `lost`, it changes nothing",
     ),
-    "c4/reset": Topic("std_srvs/srv/Trigger", "follower", "Forget both, and choose again"),
+    "c4/reset": Topic("std_srvs/srv/Trigger", "follower", "Forget the target, and choose again"),
+    "c4/clear_map": Topic("std_srvs/srv/Trigger", "follower", "Forget the obstacles"),
     "c4/select": Topic("std_msgs/msg/Int32", "follower", "Follow the track with this id"),
     "clicked_point": Topic(
         "geometry_msgs/msg/PointStamped",
@@ -79,4 +94,8 @@ FIELDS = {
     "top": "The height of what ends this free ray: 0 for a drop, NaN for nothing",
     "eye": "The sensor's height",
     "floor_from": "The range at which the floor comes into view",
+    "image_change": "0 changed or blank, 1 changed all over as noise does, 2 one of the last "
+    "four pictures, 3 the same as the last",
+    "depth_change": "The same for the depth, the disparity or the right image",
+    "view_motion": "A sum of 1 measured in this frame, 2 approaching, 4 expanding, 8 turning",
 }

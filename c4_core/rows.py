@@ -1,17 +1,17 @@
-"""What the stages hand each other: NumPy records, which are also the rows of the ROS topics.
+"""The NumPy records that the stages exchange, which are also the rows of the ROS topics.
 
 Boxes are x, y, w, h in pixels of the input image. Positions are (forward, left) in metres on the
-ground: from the spot under the camera, along its view, unless a field says otherwise.
+ground: from the spot under the camera, along its view, unless a field says otherwise. The fields'
+names are published in `PointCloud2` messages, so they do not change.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 
 from c4_core.arrays import Array
 
-# For each of six bands from shins to shoulders: log brightness, log red/green, log blue/green and
-# the spread of log brightness. Then the height in metres. NaN stands for what was not seen.
+# The appearance descriptor. For each of six bands from shins to shoulders it holds log brightness,
+# log red/green, log blue/green and the spread of log brightness. The last number is the person's
+# height in metres. What was not seen is NaN.
 BANDS = 6
 APPEARANCE = 4 * BANDS + 1
 
@@ -25,6 +25,7 @@ HYPOTHESIS = np.dtype(
     ]
 )
 
+# A person whom the detector found in one frame.
 DETECTION = np.dtype(
     [
         ("box", "<f4", 4),
@@ -35,6 +36,7 @@ DETECTION = np.dtype(
     ]
 )
 
+# A person who is tracked over time.
 TRACK = np.dtype(
     [
         ("id", "<i4"),
@@ -47,32 +49,43 @@ TRACK = np.dtype(
     ]
 )
 
-# The end of one ray along the ground. All that lies before it was seen to be free.
+# The end of one ray from the depth camera along the ground. The ground before it is free.
 OBSTACLE = np.dtype(
     [
         ("position", "<f4", 2),
-        ("top", "<f4"),  # height of what ends the ray: 0 for a drop, NaN if nothing does
+        ("top", "<f4"),  # what ends the ray: see `ends_at_obstacle` and `ends_at_drop`
         ("eye", "<f4"),  # the sensor's height
-        ("floor_from", "<f4"),  # the range at which the floor comes into view
+        ("floor_from", "<f4"),  # the blind range: nearer than this, the floor is under the view
     ]
 )
 
+_SWAY_M = 0.08  # how far a person's measured centre moves about on their body
+_STEREO_ERROR_PER_M2 = 0.004  # stereo's range error grows with the square of the range
+
 
 def rows(dtype: np.dtype, count: int = 0, **columns: object) -> Array:
-    """`count` records, filled from `columns`."""
+    """Make `count` records, filled from `columns` and otherwise zero."""
     result = np.zeros(count, dtype)
     for name, values in columns.items():
         result[name] = values
     return result
 
 
+def ends_at_obstacle(rays: Array) -> Array:
+    """Which `OBSTACLE` rows end at something that stands on the floor. `top` is its height."""
+    return rays["top"] > 0
+
+
+def ends_at_drop(rays: Array) -> Array:
+    """Which `OBSTACLE` rows end where the floor falls away. A ray that meets nothing has NaN."""
+    return rays["top"] == 0
+
+
+def visible(tracks: Array) -> Array:
+    """The `TRACK` rows that were seen in the latest frame."""
+    return tracks[tracks["unseen_s"] <= 0]
+
+
 def depth_sigma(positions: Array) -> Array:
-    """The range error of people placed by depth: their sway, plus stereo's square law."""
-    return 0.08 + 0.004 * np.square(positions).sum(axis=1)
-
-
-@dataclass(frozen=True)
-class Command:
-    linear: float = 0.0  # m/s
-    angular: float = 0.0  # rad/s, positive to the left
-    pan: float = 0.0  # rad, positive to the left
+    """The standard deviation of the range, in metres, of people who are placed by depth."""
+    return _SWAY_M + _STEREO_ERROR_PER_M2 * np.square(positions).sum(axis=1)

@@ -1,1 +1,1 @@
-"""Tracking people on the ground, choosing one, and following them."""
+"""Tracking people on the ground, recognising one of them, and following that person."""

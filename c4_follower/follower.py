@@ -1,162 +1,200 @@
-"""The follower stage: tracks and obstacles in; a state, its reason and a command out."""
+"""The follower: keeps the target and the costmap, and proposes a command for each frame."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from c4_core.arrays import Array
+from c4_core.command import Command
 from c4_core.pose import Pose
-from c4_core.rows import TRACK, rows
-from c4_follower.motion import Motion, Odometer
+from c4_core.rows import TRACK, rows, visible
+from c4_follower.motion import Odometer
 from c4_follower.mount import MountSettings
 from c4_follower.navigation.controller import Controller, ControlSettings
-from c4_follower.navigation.navigator import Navigator
-from c4_follower.navigation.safety import SafetySettings, stopping_speed
+from c4_follower.navigation.navigator import Navigator, Steering
+from c4_follower.navigation.safety import SafetySettings, stopping_distance, stopping_speed
+from c4_follower.observation import Observation
 from c4_follower.reid.selection import Selector
-from c4_follower.states import MOVING, Decision, State
+from c4_follower.states import Reason, State
 from c4_follower.target import Target
 
-CLICK_M = 1.0
+CLICK_RADIUS_M = 1.0
+LARGEST_TRACK_VALUE = 1e3  # tracks may come from another process; a larger value is garbage
+
+_EXPLANATIONS = {
+    Reason.TARGET_GONE: "the target is gone: enable again, or select a track",
+    Reason.TARGET_LOST: "waiting for the same person to come back",
+    Reason.TARGET_OUT_OF_SIGHT: "the target is out of sight",
+    Reason.NO_OBSTACLE_SENSOR: "nothing senses obstacles: give a scan, or set drive_blind",
+    Reason.DEPTH_BLIND: "depth has no floor or nothing ahead",
+    Reason.SCAN_BLIND: "the scan has no valid range",
+    Reason.OBSTACLE: "an obstacle or a drop is in the way",
+    Reason.UNKNOWN_SPACE: "the way ahead is not seen to be free",
+}
+
+
+class Proposal(NamedTuple):
+    """What the follower would do. Only the supervisor can let the command out."""
+
+    state: State
+    reason: Reason
+    message: str
+    command: Command
 
 
 class Follower:
-    """Starts disabled. `_advance` is the state machine: its first rule that holds decides."""
+    """Call `observe` for every usable frame, and then `propose` if the robot may move."""
 
     def __init__(
         self, control: ControlSettings, safety: SafetySettings, mount: MountSettings
     ) -> None:
         self.control, self.safety, self.mount = control, safety, mount
-        self.enabled = False
-        self._controller, self._selector = Controller(control, mount), Selector()
-        self._odometer, self._navigator = Odometer(), Navigator(safety, mount)
+        self.controller = Controller(control, mount)
+        self.navigator = Navigator(safety, mount)
+        self._selector, self._odometer = Selector(), Odometer()
         self._target: Target | None = None
         self._tracks = rows(TRACK)
-        self._stamp, self._starved_s, self._skipped_s = math.nan, 0.0, 0.0
-        self.decision = self._stop(State.DISABLED, "")
+        self._time_s: float | None = None  # of the last observation
+        self._waited_s = 0.0  # counted by `wait` since then
+        self._just_reset = False
+        self._control_step_s = self._delay_s = 0.0
 
-    def enable(self, on: bool) -> Decision:
-        """Each enable chooses a target afresh."""
-        self.enabled = on
-        return self.reset()
+    @property
+    def target_id(self) -> int | None:
+        """The id of the target's track, while they are recognised."""
+        return self._target.recognised_id if self._target else None
 
-    def reset(self) -> Decision:
-        """Forget the target, and the obstacles, which someone may have cleared away unseen."""
+    @property
+    def has_target(self) -> bool:
+        return self._target is not None
+
+    @property
+    def target_lost(self) -> bool:
+        """Whether the search for the target is over."""
+        limit_s = min(self.control.search_time, self.control.resume_time)
+        return self._target is not None and self._target.missing_for(limit_s, self._waited_s)
+
+    def forget_target(self) -> None:
         self._target = None
-        self._navigator.forget()
-        self._stamp, self._starved_s, self._skipped_s = math.nan, 0.0, 0.0
-        (self._selector.open if self.enabled else self._selector.close)()
-        return self._stop(State.WAITING, "choosing a target")
+        self._selector.close()
+
+    def choose_target(self) -> None:
+        """Forget the target, and choose another in the frames to come."""
+        self._target, self._just_reset = None, True
+        self._selector.open()
 
     def select(self, track_id: int) -> bool:
-        """Make a current track the target. This does not enable the robot."""
-        for track in self._tracks[self._tracks["id"] == track_id][:1]:
-            self._target = Target(track, self._odometer.pose, self.control, self.safety)
-            self._selector.close()
-            return True
-        return False
+        """Make a track the target. Returns whether there is such a track."""
+        matches = self._tracks[self._tracks["id"] == track_id]
+        if not len(matches):
+            return False
+        self._target = Target(matches[0], self._odometer.pose, self.control, self.safety)
+        self._selector.close()
+        return True
 
     def select_near(self, position: Array) -> bool:
-        """Select whoever stands at a point of the base frame."""
+        """Select whoever stands at a point in the base frame. Returns whether anyone does."""
         distances = np.hypot(*(self._tracks["position"] - position).T)
-        near = distances.min(initial=np.inf) <= CLICK_M
-        return bool(near) and self.select(int(self._tracks["id"][distances.argmin()]))
+        if not distances.min(initial=np.inf) <= CLICK_RADIUS_M:
+            return False
+        return self.select(int(self._tracks["id"][distances.argmin()]))
 
-    def fault(self, reason: str) -> Decision:
-        """Stop until the next good frame."""
-        return self._stop(State.FAULT, reason)
+    def wait(self, seconds: float) -> None:
+        """Count time without a usable frame against the time limits."""
+        self._waited_s += seconds
+        self._selector.wait(seconds)
 
-    def starve(self, seconds: float, reason: str) -> Decision:
-        """No frame has come for another `seconds`, which count against every time limit."""
-        self._starved_s += seconds
-        return self.fault(reason)
+    def detach_odometry(self) -> None:
+        """Keep the dead-reckoned pose, since odometry has failed, and allow for braking."""
+        self._odometer.detach(Pose(stopping_distance(self.controller.command.linear, self.safety)))
 
-    def restart_ramp(self) -> None:
-        """The base did not get the last command, so the next must start from rest."""
-        self._controller.stop()
+    def observe(self, observation: Observation) -> None:
+        """Update the robot's pose, the costmap and the target from one frame."""
+        elapsed_s, uncounted_s = self._advance_time(observation.time_s)
+        self._control_step_s = min(elapsed_s, self.safety.input_timeout)
+        self._delay_s = observation.delay_s
+        self._tracks = _plausible(observation.tracks)
+        seen = visible(self._tracks)
 
-    def step(
-        self,
-        stamp: float,
-        tracks: Array,
-        obstacles: Array | None,
-        motion: Motion,
-        scan: Array | None = None,
-    ) -> Decision:
-        """Decide on one frame. `obstacles` and `scan` are None if there is no such sensor."""
-        elapsed, self._stamp = stamp - self._stamp, stamp
-        elapsed, self._starved_s = max(elapsed if 0 < elapsed < 1e5 else 0.0, self._starved_s), 0.0
-        sound = np.abs(tracks["position"]) + np.abs(tracks["velocity"]) < 1e3
-        self._tracks = tracks if sound.all() else tracks[sound.all(axis=1)]
-        if self.mount.pan:
-            if motion.pan is None:
-                self._skipped_s += elapsed
-                return self.fault(f"joint_states has no recent {self.mount.pan_joint}")
-            if self.decision.state not in MOVING:
-                self._controller.adopt_pan(motion.pan)
+        # Without odometry, the base is taken to have obeyed the last command.
+        last, step_s = self.controller.command, self._control_step_s
+        commanded = Pose(last.linear * step_s, 0, last.angular * step_s)
+        robot = self._odometer.advance(observation.motion.odom_from_base, elapsed_s, commanded)
 
-        elapsed, self._skipped_s = elapsed + self._skipped_s, 0.0
+        if self._target is None:
+            base_from_camera = self.mount.base_from_camera(observation.motion.pan)
+            picked = self._selector.pick(seen, base_from_camera, uncounted_s)
+            if picked is not None:
+                self.select(picked)
+        self.navigator.update(observation, seen, self._odometer, elapsed_s)
+        if self._target:
+            position = self._target.recognise(robot, seen, elapsed_s, self.controller.standing)
+            if position:
+                self.navigator.mark_walked(position)
 
-        # Without odometry, the base is taken to have done as it was told.
-        last, seconds = self._controller.command, min(elapsed, self.safety.input_timeout)
-        guess = Pose(last.linear * seconds, 0, last.angular * seconds)
-        robot = self._odometer.advance(motion.odom_from_base, elapsed, guess)
-        camera = self.mount.base_from_camera(motion.pan)
-        seen = self._tracks[self._tracks["unseen_s"] == 0]
-        if (
-            self._target is None
-            and (picked := self._selector.pick(seen, camera, elapsed)) is not None
-        ):
-            self.select(picked)
-        if self.enabled:
-            self._navigator.sense(robot, camera, seen, obstacles, scan, elapsed)
-        if self._target and (
-            place := self._target.recognise(robot, seen, elapsed, last.linear == 0)
-        ):
-            self._navigator.walked(place)
-        sensors = [rays for rays in (obstacles, scan) if rays is not None]
-        return self._advance(robot, sensors, seconds)
-
-    def _advance(self, robot: Pose, sensors: list[Array], seconds: float) -> Decision:
+    def propose(self) -> Proposal:
+        """Decide what to do on the frame just observed. The first rule that holds decides."""
         target = self._target
-        if not self.enabled or target is None:
-            return self._stop(State.WAITING, self._selector.why_no_one(self._tracks))
-        if target.missing_over(self.control.resume_time):
-            return self._stop(State.LOST, "the target is gone: enable again, or select a track")
-        if target.missing_over(self.control.search_time):
-            return self._stop(State.LOST, "waiting for the same person to come back")
-        if not (sensors or self.safety.drive_blind):
-            return self._stop(
-                State.BLOCKED, "nothing senses obstacles: give a scan, or set drive_blind"
-            )
-        if not all(map(len, sensors)):
-            return self._stop(
-                State.BLOCKED, "depth has no floor or nothing ahead, or the scan has stopped"
-            )
+        if target is None:
+            self.controller.stop()
+            reason, message = self._selector.explain(len(self._tracks))
+            return Proposal(State.WAITING, reason, message, self.controller.command)
+        if target.missing_for(self.control.resume_time):
+            return self._stand(State.LOST, Reason.TARGET_GONE)
+        if self.target_lost:
+            return self._stand(State.LOST, Reason.TARGET_LOST)
+        if not (self.navigator.has_sensor or self.safety.drive_blind):
+            return self._stand(State.BLOCKED, Reason.NO_OBSTACLE_SENSOR)
+        if blindness := self.navigator.blindness:
+            return self._stand(State.BLOCKED, blindness)
+        return self._pursue(target)
 
-        linear, track_id = self._controller.command.linear, target.identity.track_id
-        goal = target.pursuit.goal(robot, target.identity.missing_s, linear == 0)
+    def _pursue(self, target: Target) -> Proposal:
+        robot, controller = self._odometer.pose, self.controller
+        goal = target.pursuit.goal(robot, target.identity.missing_s, controller.standing)
         goal.speed = min(goal.speed, self.control.max_speed)
-        if sensors:
-            heading, limit, hindrance = self._navigator.way(
-                robot, goal, self._tracks, track_id, linear
+        track_id = target.identity.track_id
+        if self.navigator.has_sensor:
+            others = self._tracks[self._tracks["id"] != track_id]
+            steering = self.navigator.steer(
+                robot, goal, others, controller.command.linear, self._delay_s
             )
         else:
-            heading, limit, hindrance = goal.gaze, 0.0 if target.missing_over() else math.inf, ""
-        limit = min(limit, stopping_speed(goal.room, self.safety))
-        self._controller.drive(heading, goal.speed, limit, goal.gaze, seconds)
-        if target.missing_over():
-            return self._decide(State.SEARCHING, hindrance or "the target is out of sight")
-        if hindrance and goal.speed:
-            return self._decide(State.BLOCKED, hindrance)
-        return self._decide(State.FOLLOWING, f"following track {track_id}")
+            # With no obstacle sensor, only the straight line to a target in sight is safe.
+            steering = Steering(goal.gaze, 0.0 if target.out_of_sight else math.inf)
+        speed_limit = min(
+            steering.speed_limit, stopping_speed(goal.stop_within_m, self.safety, self._delay_s)
+        )
+        controller.drive(steering.heading, goal.speed, speed_limit, goal.gaze, self._control_step_s)
 
-    def _stop(self, state: State, reason: str) -> Decision:
-        self._controller.stop()
-        return self._decide(state, reason)
+        if target.out_of_sight:
+            return self._proposal(
+                State.SEARCHING, steering.blocked_by or Reason.TARGET_OUT_OF_SIGHT
+            )
+        if steering.blocked_by and goal.speed > 0:
+            return self._proposal(State.BLOCKED, steering.blocked_by)
+        message = f"following track {track_id}"
+        return Proposal(State.FOLLOWING, Reason.TARGET_IN_SIGHT, message, controller.command)
 
-    def _decide(self, state: State, reason: str) -> Decision:
-        if not self.enabled:
-            state, reason = State.DISABLED, "call c4/enable to start"
-        track_id = self._target.known_id if self._target else None
-        self.decision = Decision(state, reason, self._controller.command, track_id)
-        return self.decision
+    def _advance_time(self, time_s: float) -> tuple[float, float]:
+        """Return the time since the last frame, and how much of it the selector must count."""
+        gap_s = 0.0 if self._time_s is None else time_s - self._time_s
+        elapsed_s = gap_s if gap_s > self._waited_s else self._waited_s
+        uncounted_s = elapsed_s - self._waited_s
+        if self._just_reset:  # most of a long gap may have passed before the reset
+            uncounted_s = min(uncounted_s, self.safety.input_timeout)
+        self._time_s, self._waited_s, self._just_reset = time_s, 0.0, False
+        return elapsed_s, uncounted_s
+
+    def _stand(self, state: State, reason: Reason) -> Proposal:
+        self.controller.stop()
+        return self._proposal(state, reason)
+
+    def _proposal(self, state: State, reason: Reason) -> Proposal:
+        return Proposal(state, reason, _EXPLANATIONS[reason], self.controller.command)
+
+
+def _plausible(tracks: Array) -> Array:
+    valid = np.abs(tracks["position"]) + np.abs(tracks["velocity"]) < LARGEST_TRACK_VALUE
+    return tracks if valid.all() else tracks[valid.all(axis=1)]

@@ -1,116 +1,56 @@
-"""The robot's own pose and pan angle at the moment that a frame was taken."""
+"""The robot's own motion, in the fixed frame in which tracks and the costmap are kept."""
 
-import math
-from bisect import bisect_left
 from collections import deque
 from dataclasses import dataclass
 
-from c4_core.pose import Pose, wrapped
+from c4_core.pose import Pose
 
-KEPT_S = 3.0
-FASTEST = 4.0  # m/s and rad/s
-MAX_GAP_S = 0.3  # a reading further than this from the frame says nothing about it
-MAX_LAG_S = 1.0  # a frame that seems older than this was stamped by another clock
+KEPT_POSES = 200  # three seconds at 60 Hz
 
 
-@dataclass
+@dataclass(frozen=True)
 class Motion:
-    odom_from_base: Pose | None = None  # None without odometry
-    pan: float | None = None  # None without a joint reading
-    odom_frame: str = "odom"
+    """The robot's pose and pan angle when a frame was taken. Either sensor may be absent."""
 
-    def __post_init__(self) -> None:
-        pose = self.odom_from_base
-        if pose and not math.isfinite(pose.x + pose.y + pose.yaw):
-            self.odom_from_base = None
-        if self.pan is not None and not math.isfinite(self.pan):
-            self.pan = None
-
-
-class _History:
-    """Recent readings, each some lengths and then one angle."""
-
-    def __init__(self) -> None:
-        self._readings: deque[tuple[float, ...]] = deque(maxlen=4096)
-        self._newest = math.nan, math.nan  # its stamp, and that of the first frame after it came
-
-    def add(self, stamp: float, *values: float) -> None:
-        if not all(map(math.isfinite, (stamp, *values))):
-            return
-        if self._readings and stamp <= self._readings[-1][0]:
-            if stamp > self._readings[-1][0] - MAX_GAP_S:
-                return  # a duplicate, or one that was overtaken
-            self._readings.clear()  # the clock went back
-        self._readings.append((stamp, *values))
-        while self._readings[0][0] < stamp - KEPT_S:
-            self._readings.popleft()
-
-    def for_frame(self, stamp: float) -> list[float] | None:
-        """If the camera keeps another clock, the newest reading, for as long as new ones come."""
-        if not self._readings:
-            return None
-        newest, *values = self._readings[-1]
-        if newest != self._newest[0]:
-            self._newest = newest, stamp
-        lag = newest - self._newest[1]
-        if -MAX_GAP_S <= lag <= MAX_LAG_S:
-            return self.at(stamp)
-        fresh = abs(stamp - self._newest[1]) <= MAX_GAP_S
-        return values if fresh else None
-
-    def at(self, stamp: float) -> list[float] | None:
-        if not self._readings:
-            return None
-        index = min(bisect_left(self._readings, (stamp,)), len(self._readings) - 1)
-        before, after = self._readings[max(index - 1, 0)], self._readings[index]
-        nearest = min(before, after, key=lambda reading: abs(reading[0] - stamp))
-        if abs(nearest[0] - stamp) > MAX_GAP_S:
-            return None
-        if not 0 < after[0] - before[0] <= MAX_GAP_S:
-            return list(nearest[1:])
-        # A frame often arrives before the reading for its moment: carry on for one interval.
-        share = min((stamp - before[0]) / (after[0] - before[0]), 2)
-        lengths = [a + share * (b - a) for a, b in zip(before[1:-1], after[1:-1], strict=True)]
-        return [*lengths, before[-1] + share * wrapped(after[-1] - before[-1])]
-
-
-class MotionLog:
-    def __init__(self) -> None:
-        self._odometry, self._pan = _History(), _History()
-        self.odom_frame = "odom"
-
-    def add_pose(self, stamp: float, pose: Pose) -> None:
-        self._odometry.add(stamp, pose.x, pose.y, pose.yaw)
-
-    def add_pan(self, stamp: float, angle: float) -> None:
-        self._pan.add(stamp, angle)
-
-    def pan_then(self, stamp: float) -> float | None:
-        """At a stamp of the robot's own clock."""
-        pan = self._pan.at(stamp)
-        return pan[0] if pan else None
-
-    def at(self, stamp: float) -> Motion:
-        """At a frame's stamp."""
-        pose, pan = self._odometry.for_frame(stamp), self._pan.for_frame(stamp)
-        return Motion(Pose(*pose) if pose else None, pan[0] if pan else None, self.odom_frame)
+    odom_from_base: Pose | None = None
+    pan: float | None = None
 
 
 class Odometer:
-    """The robot's pose in a frame that is `odom` but for a fixed offset, and that never jumps."""
+    """Keeps the robot's pose in the fixed frame, which is `odom` apart from a constant offset.
+
+    Through a gap in the odometry it dead-reckons, and afterwards it catches up with the odometry.
+    """
 
     def __init__(self) -> None:
         self.pose = Pose()
-        self._last: Pose | None = None
+        self._fixed_from_odom: Pose | None = None  # known from the first reading on
+        self._time_s = 0.0
+        self._history: deque[tuple[float, Pose]] = deque(maxlen=KEPT_POSES)
 
     def advance(
-        self, odom_from_base: Pose | None, seconds: float, guess: Pose | None = None
+        self, odom_from_base: Pose | None, seconds: float, dead_reckoned: Pose | None = None
     ) -> Pose:
-        """Take odometry's step. Where it is missing or was reset, take `guess`, or stand still."""
-        step = self._last.inverse() @ odom_from_base if self._last and odom_from_base else None
-        if step and not max(math.hypot(step.x, step.y), abs(step.yaw)) <= FASTEST * seconds + 0.1:
-            step = None
-        self._last = odom_from_base
-        if step := step or guess:
-            self.pose = self.pose @ step
+        """Move on by `seconds`: to the odometry's pose, or else by the `dead_reckoned` step."""
+        if odom_from_base and self._fixed_from_odom:
+            self.pose = self._fixed_from_odom @ odom_from_base
+        else:
+            if dead_reckoned:
+                self.pose = self.pose @ dead_reckoned
+            if odom_from_base:
+                self._fixed_from_odom = self.pose @ odom_from_base.inverse()
+        self._time_s += seconds
+        self._history.append((self._time_s, self.pose))
         return self.pose
+
+    def detach(self, dead_reckoned: Pose) -> None:
+        """Take one more step, and do not catch up with the odometry, which has missed some."""
+        self.pose = self.pose @ dead_reckoned
+        self._fixed_from_odom = None
+
+    def pose_then(self, odom_from_base: Pose | None, seconds_ago: float) -> Pose:
+        """The pose at another time: from the odometry's reading for it, or else from memory."""
+        if odom_from_base and self._fixed_from_odom:
+            return self._fixed_from_odom @ odom_from_base
+        then_s = self._time_s - seconds_ago
+        return min(self._history, key=lambda entry: abs(entry[0] - then_s))[1]

@@ -1,7 +1,7 @@
 """The person who is followed: who they are, and where they have been."""
 
 from c4_core.arrays import Array
-from c4_core.pose import Place, Pose
+from c4_core.pose import Point, Pose
 from c4_follower.navigation.controller import ControlSettings
 from c4_follower.navigation.pursuit import Pursuit
 from c4_follower.navigation.safety import SafetySettings
@@ -9,35 +9,49 @@ from c4_follower.reid.identity import GRACE_S, Identity
 
 
 class Target:
+    """Joins the target's identity, which recognises them, to the pursuit of their trail."""
+
     def __init__(
-        self, track: Array, robot: Pose, control: ControlSettings, safety: SafetySettings
+        self, track: Array, fixed_from_base: Pose, control: ControlSettings, safety: SafetySettings
     ) -> None:
         """Start from one `TRACK` row."""
         self._control, self._safety = control, safety
         self.identity = Identity(track)
-        self.pursuit = Pursuit(control, robot.point(*track["position"].tolist()))
+        self.pursuit = Pursuit(control, fixed_from_base.point(*track["position"].tolist()))
 
-    def missing_over(self, seconds: float = 0.0) -> bool:
-        """Whether they have been out of sight for longer than this, and than a moment."""
-        return self.identity.missing_s > max(seconds, GRACE_S)
+    def missing_for(self, seconds: float, extra_s: float = 0.0) -> bool:
+        """Whether they have been out of sight for over `seconds`, or will be after `extra_s`."""
+        return self.identity.missing_s + extra_s > max(seconds, GRACE_S)
 
     @property
-    def known_id(self) -> int | None:
-        """Their track, while it is sure to be them."""
-        return None if self.missing_over() or self.identity.refuted else self.identity.track_id
+    def out_of_sight(self) -> bool:
+        """Whether they have been unseen for longer than a few missed frames explain."""
+        return self.missing_for(GRACE_S)
 
-    def recognise(self, robot: Pose, seen: Array, elapsed: float, standing: bool) -> Place | None:
-        """Find them among `seen`, extend their trail, and say where they are."""
+    @property
+    def recognised_id(self) -> int | None:
+        """The id of their track, while that track is known to be them."""
+        return None if self.out_of_sight or self.identity.refuted else self.identity.track_id
+
+    def recognise(
+        self, fixed_from_base: Pose, seen: Array, elapsed_s: float, robot_standing: bool
+    ) -> Point | None:
+        """Look for them among the `seen` tracks. If found, extend their trail and return where."""
         identity, pursuit = self.identity, self.pursuit
-        if elapsed > max(GRACE_S, self._safety.input_timeout):  # anyone could have stepped in
-            identity.missing_s, elapsed = identity.missing_s + elapsed, 0.0
-        if self.missing_over(self._control.resume_time):
+        if elapsed_s > max(GRACE_S, self._safety.input_timeout):
+            # Anyone could have stepped in while there were no frames.
+            identity.missing_s += elapsed_s
+            elapsed_s = 0.0
+        if self.missing_for(self._control.resume_time):
             return None
-        base, expected = robot.inverse(), pursuit.expected(identity.missing_s)
-        row = identity.find(seen, base.point(*pursuit.place), base.point(*expected), elapsed)
+
+        base_from_fixed = fixed_from_base.inverse()
+        last_seen = base_from_fixed.point(*pursuit.position)
+        predicted = base_from_fixed.point(*pursuit.predict(identity.missing_s))
+        row = identity.find(seen, last_seen, predicted, elapsed_s)
         if row is None:
             return None
-        place = robot.point(*seen["position"][row].tolist())
-        velocity = Pose(yaw=robot.yaw).point(*seen["velocity"][row].tolist())
-        pursuit.saw(place, velocity, robot, standing)
-        return place
+        position = fixed_from_base.point(*seen["position"][row].tolist())
+        velocity = Pose(yaw=fixed_from_base.yaw).point(*seen["velocity"][row].tolist())
+        pursuit.add_sighting(position, velocity, fixed_from_base, robot_standing)
+        return position

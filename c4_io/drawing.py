@@ -7,7 +7,8 @@ import numpy as np
 
 from c4_core.arrays import Array
 from c4_core.pose import Pose
-from c4_pipeline.pipeline import Result
+from c4_core.rows import ends_at_drop, ends_at_obstacle, visible
+from c4_pipeline.result import Result
 from c4_stereo.camera import Camera
 from c4_stereo.frame import Frame
 from c4_stereo.ground import Ground
@@ -23,7 +24,8 @@ LEGEND = {
     "track": TRACK,
     "target": TARGET,
 }
-HEIGHT, PLAN_WIDTH = 480, 400
+HEIGHT, PLAN_WIDTH = 480, 400  # pixels
+HORIZON_M = 1000
 PLAN_PIXELS_PER_M, PLAN_ROBOT = 44, (PLAN_WIDTH // 2, HEIGHT - 56)
 
 
@@ -33,7 +35,7 @@ def in_colour(image: Array) -> Array:
 
 
 def draw_text(image: Array, text: str, x: float, y: float, colour: Colour = DETECTION) -> None:
-    """Write on a dark strip, moved if need be to stay in the picture."""
+    """Write text on a dark strip, which is moved if it would leave the picture."""
     (width, height), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, 0.48, 1)
     left = round(max(min(x, image.shape[1] - width - 2), 2))
     base = round(min(max(y, height + 4), image.shape[0] - 5))
@@ -44,6 +46,7 @@ def draw_text(image: Array, text: str, x: float, y: float, colour: Colour = DETE
 
 
 def draw_box(image: Array, box: Array, colour: Colour, thickness: int, label: str = "") -> None:
+    """Outline an x, y, w, h box, with a label over it."""
     x, y, w, h = np.clip(box[:4], -1e4, 1e4).tolist()
     cv2.rectangle(image, (round(x), round(y)), (round(x + w), round(y + h)), colour, thickness)
     if label:
@@ -51,6 +54,7 @@ def draw_box(image: Array, box: Array, colour: Colour, thickness: int, label: st
 
 
 def draw_result(frame: Frame, result: Result, base_from_camera: Pose) -> Array:
+    """Draw the annotated camera view beside a plan view."""
     return np.hstack([_camera_view(frame, result), _plan_view(frame, result, base_from_camera)])
 
 
@@ -59,14 +63,15 @@ def track_colour(result: Result, track_id: int) -> Colour:
 
 
 def _camera_view(frame: Frame, result: Result) -> Array:
+    """The image with the ground plane, the hypotheses, the tracks and the detections on it."""
     zoom = HEIGHT / frame.camera.height
     width = max(2 * round(frame.camera.width * zoom / 2), 2)  # video codecs need even sides
     view = in_colour(cv2.resize(frame.image, (width, HEIGHT)))
     if result.scene.ground:
         _draw_ground(view, result.scene.ground, frame.camera, zoom)
-    for box in () if result.scene.hypotheses is None else result.scene.hypotheses["box"]:
+    for box in result.scene.hypotheses["box"]:
         draw_box(view, box * zoom, HYPOTHESIS, 1)
-    for track in result.tracks[result.tracks["unseen_s"] == 0]:
+    for track in visible(result.tracks):
         label = f"{track['id']}: {math.hypot(*track['position']):.1f} m"
         draw_box(
             view, track["box"] * zoom + (-3, -3, 6, 6), track_colour(result, track["id"]), 2, label
@@ -79,12 +84,12 @@ def _camera_view(frame: Frame, result: Result) -> Array:
 
 
 def _draw_ground(view: Array, ground: Ground, camera: Camera, zoom: float) -> None:
-    """The ground line, where the plane meets the horizon, and arcs on the plane every 2 m."""
+    """Draw the horizon, and arcs on the ground every 2 m."""
     bearings = np.linspace(-1.1, 1.1, 30)
-    for metres in 2, 4, 6, 1000:
+    for metres in 2, 4, 6, HORIZON_M:
         arc = ground.to_optical(metres * np.c_[np.cos(bearings), np.sin(bearings)])
         pixels = np.clip(camera.project(arc) * zoom, -1e4, 1e4).round().astype(np.int32)
-        cv2.polylines(view, [pixels], False, GROUND, 2 if metres == 1000 else 1, cv2.LINE_AA)
+        cv2.polylines(view, [pixels], False, GROUND, 2 if metres == HORIZON_M else 1, cv2.LINE_AA)
 
 
 def _plan_view(frame: Frame, result: Result, base_from_camera: Pose) -> Array:
@@ -103,14 +108,13 @@ def _plan_view(frame: Frame, result: Result, base_from_camera: Pose) -> Array:
     cv2.polylines(
         plan, [np.array(pixels(base_from_camera.apply(wedge)))], False, GRID, 1, cv2.LINE_AA
     )
-    if (rays := result.scene.obstacles) is not None:
-        ends = pixels(base_from_camera.apply(rays["position"]))
-        for place, top in zip(ends, rays["top"].tolist(), strict=True):
-            if not math.isnan(top):
-                cv2.circle(plan, place, 2, OBSTACLE if top else DROP, -1)
-    if (hypotheses := result.scene.hypotheses) is not None:
-        for place in pixels(base_from_camera.apply(hypotheses["position"])):
-            cv2.circle(plan, place, 6, HYPOTHESIS, 1)
+    rays = result.scene.obstacles
+    for colour, selected in (OBSTACLE, ends_at_obstacle(rays)), (DROP, ends_at_drop(rays)):
+        for place in pixels(base_from_camera.apply(rays["position"][selected])):
+            cv2.circle(plan, place, 2, colour, -1)
+    for place in pixels(base_from_camera.apply(result.scene.hypotheses["position"])):
+        cv2.circle(plan, place, 6, HYPOTHESIS, 1)
+
     tracks = result.tracks
     ahead = pixels(tracks["position"] + tracks["velocity"])
     for track_id, place, tip in zip(tracks["id"], pixels(tracks["position"]), ahead, strict=True):
@@ -121,9 +125,7 @@ def _plan_view(frame: Frame, result: Result, base_from_camera: Pose) -> Array:
     cv2.circle(plan, PLAN_ROBOT, 11, DETECTION, -1, cv2.LINE_AA)
     cv2.line(plan, PLAN_ROBOT, (PLAN_ROBOT[0], PLAN_ROBOT[1] - 11), GRID, 3)
     draw_text(plan, "rings: 2 m", PLAN_WIDTH, HEIGHT - 26, OBSTACLE)
-    if result.decision:
-        state, command = result.decision.state.value, result.decision.command
-        draw_text(
-            plan, f"{state}  {command.linear:.2f} m/s  {command.angular:+.2f} rad/s", 8, HEIGHT
-        )
+    if "follower" in result.stage_seconds:
+        linear, angular = result.command.linear, result.command.angular
+        draw_text(plan, f"{result.state}  {linear:.2f} m/s  {angular:+.2f} rad/s", 8, HEIGHT)
     return plan

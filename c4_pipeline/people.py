@@ -1,4 +1,4 @@
-"""The detector stage: find people where the hypotheses say, and put them on the ground."""
+"""The detector stage: finds people where depth proposes them, and places them on the ground."""
 
 from dataclasses import dataclass
 
@@ -8,42 +8,53 @@ from c4_core.settings import Settings, setting
 from c4_detector import MIN_HEIGHT, Detector
 from c4_detector.detector import HEIGHT_LIMITS
 from c4_pipeline.roi_scheduler import RoiScheduler
-from c4_stereo.depth import cloud_of
 from c4_stereo.frame import Frame
 from c4_stereo.ranging import range_from_box, range_from_depth
+from c4_stereo.scene import Scene, SearchArea
+
+MIN_BOX_SIDE = 2  # pixels
 
 
 @dataclass
 class DetectorSettings(Settings):
     model: str = setting("default", "A shipped model's name, or a model file.")
-    min_height: int = setting(MIN_HEIGHT, "The smallest person looked for.", "px", HEIGHT_LIMITS)
-    threshold: float = setting(
-        0.2, "The least score passed on. A weak one only keeps a track.", "", (0, 1)
+    min_height: int = setting(
+        MIN_HEIGHT, "The height of the smallest person looked for.", "px", HEIGHT_LIMITS
     )
-    person_classes: str = setting(
-        "person,0", "The `class_id`s that mean a person on `detections_topic`."
+    threshold: float = setting(
+        0.2,
+        "The lowest score that reaches the tracker. One under 0.3 keeps a track but starts none.",
+        "",
+        (0, 1),
     )
 
 
 class PeopleFinder:
+    """Runs the detector on the regions that the `RoiScheduler` chooses."""
+
     def __init__(self, settings: DetectorSettings) -> None:
         self.settings = settings
         self._detector = Detector.load(settings.model, min_height=settings.min_height)
-        self._attention = RoiScheduler()
+        self._scheduler = RoiScheduler()
 
-    def find(self, frame: Frame, hypotheses: Array | None, given: Array | None = None) -> Array:
-        """The frame's `DETECTION` rows. Another detector's (N, 5) boxes may be `given`."""
-        boxes = None if hypotheses is None else hypotheses["box"]
-        where = self._attention.plan(frame.stamp, frame.camera.width, boxes)
-        if given is None:
-            people = self._detector.detect(frame.image, self.settings.threshold, *where)
+    def find(
+        self, frame: Frame, scene: Scene, time_s: float, given_boxes: Array | None = None
+    ) -> Array:
+        """Return the frame's `DETECTION` rows. Another detector's (N, 5) boxes may be given."""
+        by_depth = scene.search_area is SearchArea.HYPOTHESES
+        camera, threshold = frame.camera, self.settings.threshold
+        regions = self._scheduler.plan(
+            time_s, camera.width, scene.hypotheses["box"] if by_depth else None
+        )
+        if given_boxes is None:
+            boxes = self._detector.detect(frame.image, threshold, regions.boxes, regions.strip)
         else:
-            people = clipped(given, frame.camera.width, frame.camera.height)
-            people = people[(people[:, 2:4] >= 2).all(axis=1)]
-            people = people[people[:, 4] >= self.settings.threshold]
-        if hypotheses is None:
-            found = range_from_box(people, frame, cloud_of(frame) if len(people) else None)
+            boxes = clipped(given_boxes, camera.width, camera.height)
+            boxes = boxes[(boxes[:, 2:4] >= MIN_BOX_SIDE).all(axis=1) & (boxes[:, 4] >= threshold)]
+
+        if by_depth:
+            detections = range_from_depth(boxes, scene.hypotheses, camera)
         else:
-            found = range_from_depth(people, hypotheses, frame.camera)
-        self._attention.note(found["box"])
-        return found
+            detections = range_from_box(boxes, frame, scene.cloud)
+        self._scheduler.remember(detections["box"])
+        return detections

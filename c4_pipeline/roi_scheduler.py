@@ -1,49 +1,61 @@
-"""Where to look in each frame: around people always, and through the rest of the view in turn."""
+"""Chooses the regions of each frame to search: around people always, and the rest in turn."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from c4_core.arrays import Array
 from c4_core.boxes import iou
 
-SWEEP_S = 0.22  # all of the view is searched within this, which leaves a frame to spare of 0.3 s
-MOST_PARTS = 4
-FOCUS_S = 0.6  # a place stays under watch this long after a detection
-MOST_WATCHED = 4
-NEAR = 0.15  # IoU with such a place
+SWEEP_S = 0.22  # the whole view is searched within this, which is a frame less than 0.3 s
+MAX_STRIPS = 4
+WATCH_S = 0.6  # a region is searched in every frame for this long after a detection in it
+MAX_WATCHED = 4  # depth alone carries the further people from one sweep to the next
+WATCHED_IOU, REPLACED_IOU = 0.15, 0.3
+SWEEP_END, LAST_MIDDLE = 0.999, 0.998  # just short of the right edge, as shares of the width
+
+
+class Regions(NamedTuple):
+    """The `hypotheses` and `strip` of `Detector.detect`. With neither, it searches everywhere."""
+
+    boxes: Array | None = None
+    strip: tuple[float, float] | None = None
 
 
 class RoiScheduler:
-    """It needs only its own detections, so the detector node does not wait for the tracker."""
+    """Plans each frame's search.
+
+    It needs only its own detections, so the detector node does not wait for the tracker.
+    """
 
     def __init__(self) -> None:
-        self._recent = np.empty((0, 5))  # box and stamp
-        self._stamp = -math.inf
-        self._swept = 0.0
+        self._watched = np.empty((0, 5))  # the box of each recent detection, and its time
+        self._time_s = -math.inf
+        self._swept = 0.0  # the share of the width that this sweep has covered
 
-    def plan(
-        self, stamp: float, width: int, hypotheses: Array | None
-    ) -> tuple[Array | None, tuple[float, float] | None]:
-        """The `hypotheses` and `strip` for `Detector.detect`."""
-        elapsed, self._stamp = stamp - self._stamp, stamp
-        self._recent = self._recent[np.abs(stamp - self._recent[:, 4]) <= FOCUS_S]
-        parts = min(int(SWEEP_S / elapsed), MOST_PARTS) if elapsed > 0 else 1
-        if parts <= 1 or not len(self._recent):
-            return hypotheses, None
-        start = self._swept if self._swept < 0.999 else 0.0
-        self._swept = end = min(start + 1 / parts, 1.0)
+    def plan(self, time_s: float, width: int, hypotheses: Array | None) -> Regions:
+        """Choose among the (N, 4) `hypotheses` or, if depth gives none, a strip of the image."""
+        elapsed_s, self._time_s = time_s - self._time_s, time_s
+        self._watched = self._watched[np.abs(time_s - self._watched[:, 4]) <= WATCH_S]
+        strips = min(int(SWEEP_S / elapsed_s), MAX_STRIPS) if elapsed_s > 0 else 1
+        if strips <= 1 or not len(self._watched):
+            return Regions(hypotheses)
+
+        start = self._swept if self._swept < SWEEP_END else 0.0
+        self._swept = end = min(start + 1 / strips, 1.0)
         if hypotheses is None:
-            return self._recent[:, :4], (start, end)
-        middles = np.clip((hypotheses[:, 0] + hypotheses[:, 2] / 2) / width, 0, 0.998)
-        watched = iou(hypotheses, self._recent).max(axis=1) > NEAR
-        if watched.sum() > MOST_WATCHED:  # depth alone carries the far ones between sweeps
-            watched[(-hypotheses[:, 3] * watched).argsort()[MOST_WATCHED:]] = False
-        return hypotheses[watched | ((middles >= start) & (middles < end))], None
+            return Regions(self._watched[:, :4], (start, end))
+        middles = np.clip((hypotheses[:, 0] + hypotheses[:, 2] / 2) / width, 0, LAST_MIDDLE)
+        watched = iou(hypotheses, self._watched).max(axis=1) > WATCHED_IOU
+        if watched.sum() > MAX_WATCHED:
+            tallest_first = (-hypotheses[:, 3] * watched).argsort()
+            watched[tallest_first[MAX_WATCHED:]] = False
+        return Regions(hypotheses[watched | ((middles >= start) & (middles < end))])
 
-    def note(self, people: Array) -> None:
-        """Remember this frame's (N, 4) detections."""
-        if len(people):
-            replaced = iou(self._recent, people).max(axis=1) > 0.3
-            fresh = np.column_stack([people, np.full(len(people), self._stamp)])
-            self._recent = np.vstack([self._recent[~replaced], fresh])
+    def remember(self, boxes: Array) -> None:
+        """Watch this frame's (N, 4) detections, in place of older ones that they overlap."""
+        if len(boxes):
+            replaced = iou(self._watched, boxes).max(axis=1) > REPLACED_IOU
+            new = np.column_stack([boxes, np.full(len(boxes), self._time_s)])
+            self._watched = np.vstack([self._watched[~replaced], new])

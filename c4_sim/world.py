@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from c4_core.arrays import Array
+from c4_core.command import Command
 from c4_core.pose import Pose
-from c4_core.rows import Command
 
 PERSON_RADIUS_M = 0.22
 PERSON_HEIGHT_M = 1.75

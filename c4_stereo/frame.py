@@ -1,4 +1,4 @@
-"""One moment's camera data, decoded."""
+"""One moment's camera data, decoded into arrays."""
 
 from dataclasses import dataclass
 
@@ -11,18 +11,22 @@ class Disparity:
     """A disparity image in the rectified left camera's geometry."""
 
     pixels: Array  # float32
-    focal_baseline: float  # pixels x metres
+    focal_baseline: float  # the focal length in pixels times the baseline in metres
     smallest: float  # values under this are invalid
 
 
 @dataclass
 class RightView:
+    """The right image of a stereo pair, with its calibration."""
+
     image: Array
     camera: Camera
 
 
 @dataclass
 class Frame:
+    """An image, its calibration, and its depth in whichever form the camera gives it."""
+
     stamp_ns: int  # on the camera's clock
     image: Array  # BGR or grey uint8
     camera: Camera
@@ -32,4 +36,5 @@ class Frame:
 
     @property
     def stamp(self) -> float:
+        """The stamp in seconds."""
         return self.stamp_ns / 1e9

@@ -5,7 +5,13 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from c4_bringup.interface import CONTROLS, FIELDS, OUTPUTS, Topic
-from c4_bringup.settings import TUNABLE, DriveSettings, LaunchSettings, TopicSettings
+from c4_bringup.settings import (
+    TUNABLE,
+    DriveSettings,
+    GivenBoxSettings,
+    LaunchSettings,
+    TopicSettings,
+)
 from c4_core import rows
 from c4_core.settings import Settings
 from c4_detector.training.recipe import Recipe
@@ -14,9 +20,12 @@ from c4_follower.navigation.controller import ControlSettings
 from c4_follower.navigation.safety import SafetySettings
 from c4_follower.tracking.tracker import TrackerSettings
 from c4_io.messages.cameras import CameraSettings, presets
+from c4_io.messages.outputs import CAMERA_CHECK
 from c4_io.messages.roles import TF, TYPES_OF
 from c4_io.replay.frames import FootageSettings
+from c4_pipeline import Reason
 from c4_pipeline.people import DetectorSettings
+from c4_pipeline.supervisor import SupervisorSettings
 from c4_stereo.scene import SceneSettings
 
 SETTINGS = """# Settings
@@ -33,10 +42,10 @@ SECTIONS: dict[str, tuple[type[Settings], ...]] = {
     "Launch": (LaunchSettings,),
     "Camera (`c4_stereo`)": (CameraSettings, SceneSettings),
     "Mount (`c4_tracker`, `c4_follower`)": (MountSettings,),
-    "Detector (`c4_detector`)": (DetectorSettings,),
+    "Detector (`c4_detector`)": (DetectorSettings, GivenBoxSettings),
     "Tracker (`c4_tracker`)": (TrackerSettings,),
     "Control (`c4_follower`)": (ControlSettings,),
-    "Safety and driving (`c4_follower`)": (SafetySettings, DriveSettings),
+    "Safety and driving (`c4_follower`)": (SafetySettings, SupervisorSettings, DriveSettings),
     "`c4 replay` only": (FootageSettings,),
     "`c4 train` only": (Recipe,),
 }
@@ -49,6 +58,9 @@ argument or in the parameter file.
 
 `make reference` writes this page from the code.
 """
+REASONS = """The follower's diagnostics, `frames.jsonl` and `Result.reason` give one of these with
+every [state](safety.md#states). Those from `frame_timeout` on are faults.
+"""
 CLOUDS = """One point is one row, and every cloud of a frame bears the image's stamp.
 `x`, `y` and `z` are the row's place on the floor in the header's frame, for RViz. A cloud that
 lacks a field is refused.
@@ -58,10 +70,12 @@ frame. No obstacle rows means that depth is blind, or has shown no floor.
 
 
 def _section(title: str, heads: str, lines: Iterable[Iterable[str]], text: str = "") -> str:
+    """A heading and a Markdown table, whose columns are the words of `heads`."""
     columns = heads.split()
     table = [f"| {' | '.join(line)} |" for line in (columns, *lines)]
     table.insert(1, "|---" * len(columns) + "|")
-    return "\n".join([f"## {title}", "", *[text] * bool(text), *table, ""])
+    introduction = [text] if text else []
+    return "\n".join([f"## {title}", "", *introduction, *table, ""])
 
 
 def _types(names: Iterable[str]) -> str:
@@ -72,7 +86,8 @@ def settings_page() -> str:
     def lines(groups: Iterable[type[Settings]]) -> Iterable[Iterable[str]]:
         for name, each in (item for group in groups for item in group.declarations().items()):
             default = str(each.default).lower() if each.default != "" else "none"
-            yield f"`{name}`" + " *live*" * (name in TUNABLE), default, each.allowed, each.meaning
+            label = f"`{name}` *live*" if name in TUNABLE else f"`{name}`"
+            yield label, default, each.allowed, each.meaning
 
     heads = "Name Default Takes Meaning"
     return "\n".join([SETTINGS, *(_section(t, heads, lines(g)) for t, g in SECTIONS.items())])
@@ -102,6 +117,7 @@ def topics_page() -> str:
         "detections": rows.DETECTION,
         "tracks": rows.TRACK,
         "obstacles": rows.OBSTACLE,
+        "camera_check": CAMERA_CHECK,
     }
     fields = []
     for name in dict.fromkeys(name for kind in clouds.values() for name in kind.names or ()):
@@ -115,6 +131,7 @@ def topics_page() -> str:
         _section("Presets", "`camera:=` Means", named, older),
         _section("Outputs", "Name Type Node Meaning", ours(OUTPUTS)),
         _section("Controls", "Name Type Node Meaning", ours(CONTROLS)),
+        _section("Reason codes", "Code Meaning", ((f"`{r}`", r.meaning) for r in Reason), REASONS),
         _section("Cloud fields", "Field Type In Meaning", fields, CLOUDS),
     ]
     return "\n".join([TOPICS, *sections])

@@ -36,9 +36,9 @@ class Robot(SimNode):
         self._enable = self.create_client(SetBool, "c4/enable")
         self.process = subprocess.Popen([*C4, "follow", *words])
 
-    def shoot(self):
+    def publish_frame(self):
         if self.camera_on:
-            super().shoot()
+            super().publish_frame()
             self.last_frame = time.monotonic()
             self.distances.append((self.walked_s, self.world.distance))
 

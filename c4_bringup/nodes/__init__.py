@@ -1,1 +1,1 @@
-"""The ROS 2 nodes. Only this package imports rclpy."""
+"""The ROS 2 nodes. They convert messages, run the pipeline and publish, and decide nothing."""

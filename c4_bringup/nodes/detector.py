@@ -1,61 +1,64 @@
-"""`c4_detector`: images and hypotheses in; detections out."""
+"""`c4_detector`: takes images and hypotheses, and publishes detections."""
 
 from typing import Any
 
 from c4_bringup.interface import OUTPUTS
-from c4_bringup.nodes.base import StageNode
-from c4_bringup.nodes.inputs import CameraInput
+from c4_bringup.nodes.inputs import CameraSource, Reader
+from c4_bringup.nodes.stage_node import Process, StageNode
+from c4_bringup.nodes.stereo import follow_enabled_state
+from c4_bringup.nodes.suite_node import SuiteNode
 from c4_bringup.nodes.types import build
+from c4_bringup.settings import GivenBoxSettings
 from c4_core.pose import Pose
 from c4_io.messages.cameras import CameraSettings
 from c4_io.messages.outputs import (
-    Makers,
+    Factories,
     camera_topics,
     debug_topics,
     read_ground,
     read_hypotheses,
 )
-from c4_io.messages.vision import read_boxes, vision_topics
-from c4_pipeline.people import DetectorSettings, PeopleFinder
-from c4_pipeline.pipeline import Result
-from c4_stereo.frame import Frame
+from c4_io.messages.vision import vision_topics
+from c4_pipeline import Result
+from c4_pipeline.people import DetectorSettings
 from c4_stereo.ground import Ground
-from c4_stereo.scene import Scene
 
 
 class DetectorNode(StageNode):
-    def __init__(self, upstream: StageNode | None = None) -> None:
-        super().__init__("c4_detector", upstream)
-        settings = self.declare(DetectorSettings)
-        self._finder = PeopleFinder(settings)
-        self._classes = [name.strip() for name in settings.person_classes.lower().split(",")]
+    stage = "detector"
+
+    def __init__(self, ros: SuiteNode, process: Process) -> None:
+        super().__init__(ros, process)
+        ros.declare(self.pipeline.settings(DetectorSettings))
+        classes = ros.declare(GivenBoxSettings.pick(process.given)).person_classes
         self._ground: Ground | None = None
-        self.advertise("c4/detections", "c4/detections_2d")
-        if upstream is None:
-            camera = self.declare(CameraSettings)
-            roles = camera.roles(False) + ["detections"] * bool(self.given.get("detections_topic"))
-            paired = ["c4/hypotheses"] if camera.has_depth else []
-            self.input = CameraInput(self, camera, roles, self._on_frame, paired)
-            self.listen("c4/ground", OUTPUTS["c4/ground"].kind, self._on_ground)
-            self.advertise("c4/debug_image")
+        if not process.composed:
+            self._subscribe(classes)
+        ros.advertise("c4/detections", "c4/detections_2d")
+        if not process.composed:
+            ros.advertise("c4/debug_image")
+
+    def outputs(self, result: Result) -> Factories:
+        factories = camera_topics(build, result) | vision_topics(build, "", result)
+        return factories | debug_topics(build, result, Pose())
+
+    def _subscribe(self, person_classes: str) -> None:
+        ros, given = self.ros, self.process.given
+        camera = ros.declare(CameraSettings.pick(given))
+        roles = camera.roles(False)
+        if given.get("detections_topic"):
+            roles.append("detections")
+        clouds: dict[str, Reader] = {}
+        if camera.has_depth:
+            clouds["c4/hypotheses"] = self._read_hypotheses
+            ros.listen("c4/ground", OUTPUTS["c4/ground"].type_name, self._on_ground)
+        else:  # there is no stereo node, so the camera is checked here
+            ros.advertise("c4/camera_check")
+            follow_enabled_state(ros, self.pipeline)
+        self.process.source = CameraSource(ros, camera, roles, clouds, person_classes)
 
     def _on_ground(self, message: Any) -> None:
         self._ground = read_ground(message)
 
-    def _on_frame(self, frame: Frame, messages: dict[str, Any]) -> None:
-        scene = Scene(self._ground, read_hypotheses(messages.get("c4/hypotheses")))
-        self.take(Result(frame.stamp_ns, frame, scene, foreign=messages.get("detections")))
-
-    def process(self, result: Result) -> None:
-        assert result.frame
-        boxes = None
-        if result.foreign:
-            boxes, others = read_boxes(result.foreign, self._classes)
-            if len(boxes) or others:
-                hint = f"the other detector sees only {', '.join(others)}: check person_classes"
-                self.complain("classes", "" if len(boxes) else hint, quiet=True)
-        result.detections = self._finder.find(result.frame, result.scene.hypotheses, boxes)
-
-    def outputs(self, result: Result) -> Makers:
-        makers = camera_topics(build, result) | vision_topics(build, "", result)
-        return makers | debug_topics(build, result, Pose())
+    def _read_hypotheses(self, result: Result, cloud: Any) -> None:
+        result.scene = read_hypotheses(cloud, self._ground)

@@ -1,106 +1,111 @@
-"""The publishers that move the robot."""
+"""Publishes the supervisor's commands for the base and the pan joint."""
 
 import math
 import time
-from collections.abc import Iterable
+from collections import deque
 from typing import Any
 
 from rclpy.duration import Duration
-from rclpy.qos import DurabilityPolicy
 
 from c4_bringup.interface import TWISTS
-from c4_bringup.nodes.base import StageNode, throttle
+from c4_bringup.nodes import base_graph
+from c4_bringup.nodes.subscription import PolledSubscription
+from c4_bringup.nodes.suite_node import SuiteNode
 from c4_bringup.nodes.types import build
 from c4_bringup.settings import DriveSettings, TopicSettings, topic_names
-from c4_core.rows import Command
-from c4_follower.mount import MountSettings
-from c4_follower.states import MOVING, Decision
+from c4_pipeline import Decision, Pipeline, Reason
 
-PARTING_ZERO_S = 0.3  # after a disable; silence then lets a teleop mux take over
-RESPAWN_ZERO_S = 1.0  # longer, since the base may be found after another subscriber
-
-
-def match_base(topic: str, wanted: str, subscribers: Iterable[Any]) -> tuple[str, str]:
-    """The kind of twist to send, or none if the subscribers do not settle it; and any problem."""
-    types = {each.topic_type for each in subscribers}
-    kinds = [kind for kind, name in TWISTS.items() if name in types]
-    if wanted != "auto":
-        problem = kinds and wanted not in kinds
-        return (
-            wanted,
-            f"{topic}'s subscriber takes {kinds[0]}: change cmd_vel_type" if problem else "",
-        )
-    if len(kinds) > 1:
-        return "", f"{topic} has both Twist and TwistStamped subscribers: set cmd_vel_type"
-    return "".join(kinds), ""
-
-
-def deaf_base(topic: str, subscribers: list[Any], latched: bool = False) -> str:
-    """Why no base would hear a command, if none would."""
-    takers = [each.qos_profile for each in subscribers if each.topic_type in TWISTS.values()]
-    if not takers:
-        return f"no base subscribes to {topic}: start it, or set cmd_vel_topic"
-    if not latched and all(qos.durability == DurabilityPolicy.TRANSIENT_LOCAL for qos in takers):
-        override = f"qos_overrides.{topic}.publisher.durability:=transient_local"
-        return f"{topic}'s subscriber takes only latched commands: set {override}"
-    return ""
+GRAPH_PERIOD_S = 0.5
+UNHEARD_WARNING_S = 3.0
+CONFLICT_WARNING_S = 2.0  # after the last command that was not ours
+REMEMBERED_COMMANDS, ECHO_QUEUE = 30, 10
+ACK_TIMEOUT_S = 0.5
+LINGER_S = 0.1  # a subscriber may discard what it has not yet taken when the publisher vanishes
 
 
 class Drive:
-    def __init__(self, node: StageNode, settings: DriveSettings, mount: MountSettings) -> None:
-        self._node, self._wanted, self._mount = node, settings.cmd_vel_type, mount
-        node.declare(TopicSettings, "cmd_vel_topic")
-        self._advertise("twist" if self._wanted == "auto" else self._wanted)
-        self._pan = node.publisher("pan/commands") if mount.pan else None
-        self._quiet_from, self._owes_zero = -math.inf, settings.respawned
-        self._heard_at = time.monotonic()
-        self.problem = ""
-        node.every(0.5, self._match_subscribers)
+    """Sends the type of twist that the base takes, and warns of others who command it too."""
 
-    @property
-    def heard(self) -> bool:
-        return bool(self._publisher.get_subscription_count())
+    def __init__(self, node: SuiteNode, pipeline: Pipeline) -> None:
+        self._node, self._pipeline = node, pipeline
+        self._cmd_vel_type = node.declare(DriveSettings.pick(node.given)).cmd_vel_type
+        node.declare(TopicSettings.pick(node.given), "cmd_vel_topic")
+        (self._name,) = topic_names("cmd_vel", node.given)
+        self._advertise("twist" if self._cmd_vel_type == "auto" else self._cmd_vel_type)
+        self._pan = node.publisher("pan/commands") if pipeline.mount.pan else None
+        self._has_base, self._heard_at = False, time.monotonic()
+        # While others publish on the topic too, we listen, to learn whether they really send.
+        self._echo: PolledSubscription | None = None
+        self._sent: deque[tuple[float, float]] = deque(maxlen=REMEMBERED_COMMANDS)
+        self._conflict_at = -math.inf
+        self.report_base()
+        node.every(GRAPH_PERIOD_S, self._check_graph)
 
-    def send(self, decision: Decision, yielding: bool) -> None:
-        """While `yielding` the base to someone else, fall silent after a brief zero."""
-        throttle.pay()
-        if not yielding:
-            self._quiet_from, self._owes_zero = math.inf, False
-        elif self._owes_zero and self.heard:
-            self._quiet_from, self._owes_zero = time.monotonic() + RESPAWN_ZERO_S, False
-        elif self._quiet_from == math.inf:
-            self._quiet_from = time.monotonic() + PARTING_ZERO_S
-        self._publish(decision.command)
-        if self._pan and decision.state in MOVING:
-            self._pan.publish(build.new("std_msgs/Float64MultiArray", data=[decision.command.pan]))
+    def report_base(self) -> None:
+        """Tell the supervisor whether anything receives its commands."""
+        listening = self._has_base if self._echo else self._publisher.get_subscription_count() > 0
+        self._pipeline.supervisor.base_listening = listening
 
-    def halt(self) -> None:
-        """The last word before the process ends, since a base may keep its last command."""
-        if self._publish(Command()):
-            self._publisher.wait_for_all_acked(Duration(seconds=0.5))
-            time.sleep(0.1)  # a subscriber may discard what it has not yet taken when we vanish
+    def send(self, decision: Decision) -> None:
+        command = decision.command
+        if decision.send_velocity:
+            message: Any = build.twist(command)
+            if self._twist == "twist_stamped":
+                now_ns = self._node.get_clock().now().nanoseconds
+                header = build.header(now_ns, self._pipeline.mount.base_frame)
+                message = build.new("geometry_msgs/TwistStamped", header=header, twist=message)
+            self._publisher.publish(message)
+            self._sent.append((command.linear, command.angular))
+        if self._pan and decision.may_move:
+            self._pan.publish(build.new("std_msgs/Float64MultiArray", data=[command.pan]))
 
-    def _publish(self, command: Command) -> bool:
-        if time.monotonic() >= self._quiet_from:
-            return False
-        message: Any = build.twist(command)
-        if self._kind == "twist_stamped":
-            header = build.header(self._node.get_clock().now().nanoseconds, self._mount.base_frame)
-            message = build.new("geometry_msgs/TwistStamped", header=header, twist=message)
-        self._publisher.publish(message)
-        return True
+    def send_last(self, decision: Decision) -> None:
+        """Send the decision with which the process ends, and wait until it has been delivered."""
+        self.send(decision)
+        if decision.send_velocity:
+            self._publisher.wait_for_all_acked(Duration(seconds=ACK_TIMEOUT_S))
+            time.sleep(LINGER_S)
 
-    def _advertise(self, kind: str) -> None:
-        (topic,) = topic_names("cmd_vel", self._node.given)
-        self._kind, self._publisher = kind, self._node.publisher(topic, kind=TWISTS[kind])
+    def _advertise(self, twist: str) -> None:
+        self._twist = twist
+        self._publisher = self._node.publisher(self._name, type_name=TWISTS[twist])
 
-    def _match_subscribers(self) -> None:
-        topic = self._publisher.topic_name
-        subscribers = self._node.get_subscriptions_info_by_topic(topic)
-        kind, self.problem = match_base(topic, self._wanted, subscribers)
-        if kind and kind != self._kind:
-            self._node.destroy_publisher(self._publisher)
-            self._advertise(kind)
-        self._heard_at = time.monotonic() if self.heard else self._heard_at
-        unheard = time.monotonic() > self._heard_at + 3
-        self._node.complain(self, deaf_base(topic, subscribers) if unheard else "")
+    def _check_graph(self) -> None:
+        node, topic, now = self._node, self._publisher.topic_name, time.monotonic()
+        bases = base_graph.bases_on(node, topic)
+        twist, problem = base_graph.match_type(topic, self._cmd_vel_type, bases)
+        self._pipeline.supervisor.set_fault(Reason.CMD_VEL_TYPE, problem)
+        if twist and twist != self._twist:
+            self._stop_echo()  # a process cannot hold two types on one topic
+            node.destroy_publisher(self._publisher)
+            self._advertise(twist)
+
+        self._has_base = bool(bases)
+        self.report_base()
+        if self._pipeline.supervisor.base_listening:
+            self._heard_at = now
+        unheard = now > self._heard_at + UNHEARD_WARNING_S
+        node.warn("unheard", base_graph.why_unheard(topic, bases) if unheard else "")
+
+        others = (
+            base_graph.other_publishers(node, topic) if node.count_publishers(topic) > 1 else []
+        )
+        if not others:
+            self._stop_echo()
+        elif not self._echo:
+            self._echo = node.listen(
+                self._name, TWISTS[self._twist], self._on_echo, depth=ECHO_QUEUE, reliable=False
+            )
+        in_conflict = others and now < self._conflict_at + CONFLICT_WARNING_S
+        node.warn("conflict", base_graph.conflict(topic, others) if in_conflict else "")
+
+    def _on_echo(self, message: Any) -> None:
+        twist = getattr(message, "twist", message)
+        ours = (twist.linear.x, twist.angular.z) in self._sent
+        if self._pipeline.decision.may_move and not ours:
+            self._conflict_at = time.monotonic()
+
+    def _stop_echo(self) -> None:
+        if self._echo:
+            self._node.stop_listening(self._echo)
+            self._echo = None

@@ -1,63 +1,138 @@
-"""The stage nodes' executor, which wakes only for frames, services and deadlines.
+"""The executors that run a `NodeGroup`: our own, and rclpy's public ones to fall back on.
 
-rclpy's own wakes for every message and builds its wait set anew each time. Here small topics wait
-in their queues until a frame needs them.
+rclpy's wake the process for every message, and build their wait set anew each time. Ours wakes
+only for frames, services and the watchdog, and leaves small topics in their queues until a frame
+needs them. It uses rclpy's wait set, which is not public API.
 """
 
+import os
 import time
-from collections.abc import Sequence
-from typing import Any
+from importlib import import_module
+from typing import Any, Protocol
 
-from rclpy.impl.implementation_singleton import rclpy_implementation as _rclpy
+from rclpy.executors import SingleThreadedExecutor
 
-from c4_bringup.nodes.base import StageNode
-from c4_bringup.nodes.subscription import PolledSubscription
+from c4_bringup.nodes.group import NodeGroup
+from c4_bringup.nodes.subscription import Polling
+from c4_core.settings import refuse_unknown
 
-LONGEST_SLEEP_S = 0.25
+POLL_PERIOD_S, RARE_POLL_PERIOD_S = 0.125, 0.25
+MAX_QUEUED = 100  # callbacks that a public executor runs before it turns to a frame
 
 
-class Loop:
-    def __init__(self, nodes: Sequence[StageNode]) -> None:
-        self._nodes = nodes
+class Executor(Protocol):
+    def spin_once(self) -> None:
+        """Wait for something to do, and do it."""
+
+
+def make_executor(group: NodeGroup) -> Executor:
+    """Make the executor that `C4_EXECUTOR` names; by default ours, if this rclpy allows it."""
+    name = os.environ.get("C4_EXECUTOR", "wait_set")
+    refuse_unknown([name], ["wait_set", "single_threaded", "events"], "C4_EXECUTOR")
+    if name == "events":
+        return PublicExecutor(group, import_module("rclpy.experimental").EventsExecutor())
+    if name == "wait_set":
+        try:
+            return WaitSetExecutor(group)
+        except (AttributeError, ImportError, TypeError) as error:
+            group.ros_nodes[0].get_logger().warning(
+                f"this rclpy's internals differ ({error}), so its own executor is used, "
+                "which takes more CPU"
+            )
+    return PublicExecutor(group, SingleThreadedExecutor())
+
+
+class WaitSetExecutor:
+    def __init__(self, group: NodeGroup) -> None:
+        """Tries each private call once, so that an rclpy which differs fails here."""
+        rclpy_c = import_module("rclpy.impl.implementation_singleton").rclpy_implementation
+        self._group, nodes = group, group.ros_nodes
         self._services = [(node, service) for node in nodes for service in node.services]
-        waking = sum(inbox.wakes for node in nodes for inbox in node.inboxes)
+        self._waking = [
+            polled
+            for node in nodes
+            for polled in node.polled
+            if polled.polling is Polling.ON_ARRIVAL
+        ]
         context: Any = nodes[0].context.handle
-        self._waits = _rclpy.WaitSet(waking, 0, 0, 0, len(self._services), 0, context)
-        self._read_all = 0.0
+        self._wait_set = rclpy_c.WaitSet(
+            len(self._waking), 0, 0, 0, len(self._services), 0, context
+        )
+        self._poll_at = self._rare_poll_at = 0.0
 
-    def turn(self) -> None:
-        inboxes = [(node, inbox) for node in self._nodes for inbox in node.inboxes]
-        waking = [(node, inbox) for node, inbox in inboxes if inbox.wakes]
-        self._wait([inbox for _, inbox in waking])
-        ready = self._waits.get_ready_entities("subscription")
-        for node, inbox in waking:
-            if inbox.handle.pointer in ready:
-                node.attempt(inbox.read)
-        asked = self._waits.get_ready_entities("service")
-        for node, service in self._services if asked else ():
-            if service.handle.pointer in asked:
-                node.attempt(_serve, service)
-
-        now = time.monotonic()
-        if any(node.has_input() for node in self._nodes) or now > self._read_all:
-            self._read_all = now + LONGEST_SLEEP_S / 2
-            for node, inbox in inboxes:
-                if not inbox.wakes:
-                    node.attempt(inbox.read)
-        for node in self._nodes:
-            node.work()
-
-    def _wait(self, inboxes: Sequence[PolledSubscription]) -> None:
-        self._waits.clear_entities()
-        for inbox in inboxes:
-            self._waits.add_subscription(inbox.handle)
+        self._wait(0.0)
+        self._read_ready()
+        self._poll(time.monotonic())
+        self._waking[0].read()
         for _, service in self._services:
-            self._waits.add_service(service.handle)
-        seconds = min(node.deadline for node in self._nodes) - time.monotonic()
-        self._waits.wait(round(min(max(seconds, 0), LONGEST_SLEEP_S) * 1e9))
+            _serve(service)
+
+    def spin_once(self) -> None:
+        self._wait(self._group.sleep_s)
+        woken = self._read_ready()
+        requests = self._wait_set.get_ready_entities("service")
+        now = time.monotonic()
+        if requests or not woken or self._group.frame_ready or now > self._poll_at:
+            self._poll(now)
+        if requests:
+            for node, service in self._services:
+                if service.handle.pointer in requests:
+                    node.attempt(_serve, service)
+        self._group.work()
+
+    def _wait(self, seconds: float) -> None:
+        self._wait_set.clear_entities()
+        for polled in self._waking:
+            self._wait_set.add_subscription(polled.subscription.handle)
+        for _, service in self._services:
+            self._wait_set.add_service(service.handle)
+        self._wait_set.wait(round(seconds * 1e9))
+
+    def _read_ready(self) -> bool:
+        """Read the subscriptions that woke the process. Returns whether any did."""
+        ready = self._wait_set.get_ready_entities("subscription")
+        for polled in self._waking:
+            if polled.subscription.handle.pointer in ready:
+                self._group.ros_nodes[0].attempt(polled.read)
+        return bool(ready)
+
+    def _poll(self, now: float) -> None:
+        """Read the subscriptions that do not wake the process."""
+        due = [Polling.BEFORE_FRAMES]
+        self._poll_at = now + POLL_PERIOD_S
+        if now > self._rare_poll_at:
+            self._rare_poll_at = now + RARE_POLL_PERIOD_S
+            due.append(Polling.RARELY)
+        for node in self._group.ros_nodes:
+            for polled in node.polled:
+                if polled.polling in due:
+                    node.attempt(polled.read)
 
 
 def _serve(service: Any) -> None:
     request, header = service.handle.service_take_request(service.srv_type.Request) or (None, None)
     if header is not None:
         service.send_response(service.callback(request, service.srv_type.Response()), header)
+
+
+class PublicExecutor:
+    """Runs the group on one of rclpy's executors. Lost messages are then not counted."""
+
+    def __init__(self, group: NodeGroup, executor: Any) -> None:
+        self._group, self._executor = group, executor
+        for node in group.ros_nodes:
+            executor.add_node(node)
+
+    def spin_once(self) -> None:
+        self._executor.spin_once(timeout_sec=self._group.sleep_s)
+        if self._group.frame_ready:
+            # Each spin runs one callback. Empty the queues, so that the newest frame is used.
+            for _ in range(MAX_QUEUED):
+                received = self._received()
+                self._executor.spin_once(timeout_sec=0)
+                if self._received() == received:
+                    break
+        self._group.work()
+
+    def _received(self) -> int:
+        return sum(polled.received for node in self._group.ros_nodes for polled in node.polled)

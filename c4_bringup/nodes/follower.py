@@ -1,148 +1,136 @@
-"""`c4_follower`: tracks and obstacles in; chassis and pan commands out."""
+"""`c4_follower`: takes tracks, obstacles and the controls, and publishes commands."""
 
-import time
-from dataclasses import replace
+from collections import deque
+from functools import partial
 from typing import Any
 
-import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 
-from c4_bringup.interface import CONTROLS
-from c4_bringup.nodes.base import StageNode
-from c4_bringup.nodes.deadman import Deadman
+from c4_bringup.interface import CLOUD
+from c4_bringup.nodes.controls import Controls
 from c4_bringup.nodes.drive import Drive
-from c4_bringup.nodes.inputs import CloudInput, listen_to
-from c4_bringup.nodes.robot import Body
-from c4_bringup.nodes.tracker import TrackerNode
-from c4_bringup.nodes.types import build, message_class
-from c4_bringup.settings import DriveSettings
-from c4_core.errors import InputError
+from c4_bringup.nodes.inputs import CloudSource, Reader, listen_to
+from c4_bringup.nodes.robot import RobotSubscriptions
+from c4_bringup.nodes.stage_node import Process, StageNode
+from c4_bringup.nodes.suite_node import SuiteNode
+from c4_bringup.nodes.types import build
 from c4_core.rows import OBSTACLE, TRACK
-from c4_follower.follower import Follower
-from c4_follower.motion import Motion
-from c4_follower.mount import MountSettings
 from c4_follower.navigation.controller import ControlSettings
 from c4_follower.navigation.safety import SafetySettings
-from c4_follower.states import MOVING, Decision, State
 from c4_io.messages.cameras import CameraSettings
 from c4_io.messages.clouds import read_rows
 from c4_io.messages.frames import frame_of
-from c4_io.messages.outputs import Makers, base_topics, debug_topics
-from c4_io.messages.robot import RobotDecoder
-from c4_pipeline.pipeline import Result
+from c4_io.messages.outputs import Factories, base_topics, debug_topics, read_camera_check
+from c4_io.messages.synchronizer import stamp_ns
+from c4_pipeline import Decision, Reason, Result, State
+from c4_pipeline.health.camera_check import CameraCheck
+from c4_pipeline.supervisor import SupervisorSettings
 from c4_stereo.scene import Scene
+
+CHECK_QUEUE = 32  # the checks run ahead of the tracks by as much as another detector lags
 
 
 class FollowerNode(StageNode):
-    def __init__(self, upstream: TrackerNode | None = None) -> None:
-        super().__init__("c4_follower", upstream)
-        mount, self._safety = self.declare(MountSettings), self.declare(SafetySettings)
-        self._senses = upstream.senses if upstream else RobotDecoder(mount, self.given)
-        self._mount, drive = self._senses.mount, self.declare(DriveSettings)
-        self._follower = Follower(self.declare(ControlSettings), self._safety, self._mount)
-        self._autostart = drive.autostart and not drive.respawned
-        self._motion, self._decision = Motion(), self._follower.decision
-        self.drive, self._deadman = Drive(self, drive, self._mount), Deadman(self, drive.joy_button)
-        self._state: State | None = None
-        self._state_publisher = self.publisher("c4/state", latched=True)
-        self.advertise("c4/target", "c4/markers")
-        if upstream is None:
-            self._body = Body(self, self._senses)
-            depth = ["c4/obstacles"] if self.declare(CameraSettings, "camera").has_depth else []
-            self.input = CloudInput(self, ["c4/tracks", *depth], self._on_clouds)
+    stage = "follower"
+
+    def __init__(self, ros: SuiteNode, process: Process) -> None:
+        super().__init__(ros, process)
+        ros.declare(self.pipeline.mount)
+        for group in SafetySettings, ControlSettings, SupervisorSettings:
+            ros.declare(self.pipeline.settings(group))
+        self._drive = Drive(ros, self.pipeline)
+        self._state_publisher = ros.publisher("c4/state", latched=True)
+        self._reported: tuple[State, Reason] | None = None
+        ros.advertise("c4/target", "c4/markers")
+        listen_to(ros, "scan", partial(process.robot.add, "scan"))
+        Controls(ros, process, self._answer_control)
+
+        self._robot: RobotSubscriptions | None = None  # composed, the tracker's node has them
+        self._checks: deque[Any] = deque(maxlen=CHECK_QUEUE)
+        self._last_check = CameraCheck()
+        if process.composed:
+            ros.advertise("c4/debug_image")
         else:
-            self.advertise("c4/debug_image")
+            self._robot = RobotSubscriptions(ros, process.robot)
+            clouds: dict[str, Reader] = {"c4/tracks": _read_tracks}
+            if ros.declare(CameraSettings.pick(process.given), "camera").has_depth:
+                clouds["c4/obstacles"] = _read_obstacles
+            process.source = CloudSource(ros, clouds)
+            # It is not synchronised with the others, since a user's own tracker does not send it.
+            ros.listen(
+                "c4/camera_check", CLOUD, self._checks.append, depth=CHECK_QUEUE, reliable=False
+            )
+        self._send(self.pipeline.decision)
 
-        listen_to(self, "scan", lambda message: self._senses.add("scan", message))
-        for name, answer in ("c4/enable", self._on_enable), ("c4/reset", self._on_reset):
-            self.create_service(message_class(CONTROLS[name].kind), name, answer)
-        for name, act in ("c4/select", self._on_select), ("clicked_point", self._on_click):
-            self.listen(name, CONTROLS[name].kind, act)
-        self.deadline = time.monotonic() + self._safety.input_timeout
-        self._act(self._follower.decision)
+    def prepare(self, result: Result) -> None:
+        if self._robot:
+            self._robot.place_sensors(result.frame_id)
+            result.camera_check = self._take_check(result.stamp_ns)
+        self._drive.report_base()
 
-    def process(self, result: Result) -> None:
-        if self._autostart:
-            self._autostart = False
-            self._follower.enable(True)
-        self._motion, scan = result.motion, self._senses.scan(result.stamp)
-        decision = self._follower.step(
-            result.stamp, result.tracks, result.scene.obstacles, result.motion, scan
-        )
-        if self.drive.problem:
-            decision = self._follower.fault(self.drive.problem)
-        self.deadline = time.monotonic() + self._safety.input_timeout
-        self._act(decision)
-        result.decision = self._decision
-        if not self.drive.heard:
-            self._follower.restart_ramp()
+    def publish(self, result: Result, latency_s: float) -> None:
+        self._send(result.decision)
+        super().publish(result, latency_s)
 
-    def overdue(self) -> None:
-        timeout = self._safety.input_timeout
-        self.deadline = time.monotonic() + timeout
-        self._act(self._follower.starve(timeout, self.cause or f"no frame for {timeout:g} s"))
+    def tick(self) -> None:
+        """Run the supervisor's watchdog, and send whatever it decides."""
+        if decision := self.pipeline.tick(self.process.now(), self.process.why_no_frames):
+            self._send(decision)
 
-    def outputs(self, result: Result) -> Makers:
-        camera = self._mount.base_from_camera(result.motion.pan)
-        return base_topics(build, self._mount, result) | debug_topics(build, result, camera)
+    def shut_down(self) -> None:
+        self._drive.send_last(self.pipeline.supervisor.shut_down())
+
+    def outputs(self, result: Result) -> Factories:
+        mount = self.pipeline.mount
+        base_from_camera = mount.base_from_camera(result.motion.pan)
+        return base_topics(build, mount, result) | debug_topics(build, result, base_from_camera)
 
     def status(self) -> tuple[bytes, str]:
-        state, complaints = self._decision.state, self.complaints()
-        level = DiagnosticStatus.ERROR if state is State.FAULT else DiagnosticStatus.WARN
-        if state in (State.FOLLOWING, State.DISABLED) and not complaints:
+        decision, warnings = self.pipeline.decision, self.ros.warnings
+        if decision.state is State.FAULT:
+            level = DiagnosticStatus.ERROR
+        elif warnings or decision.state not in (State.FOLLOWING, State.DISABLED):
+            level = DiagnosticStatus.WARN
+        else:
             level = DiagnosticStatus.OK
-        reasons = dict.fromkeys(filter(None, (self._decision.reason, complaints)))
-        return level, f"{state.value}: {'; '.join(reasons)}"
+        if warnings and warnings != decision.message:
+            return level, f"{decision.state}: {decision.message}; {warnings}"
+        return level, f"{decision.state}: {decision.message}"
 
-    def _act(self, decision: Decision) -> None:
-        objection = self._deadman.objection
-        if objection and decision.state in MOVING:
-            self._follower.restart_ramp()
-            still = replace(decision.command, linear=0.0, angular=0.0)
-            decision = Decision(State.WAITING, objection, still, decision.target)
-        self._decision = decision
-        self.drive.send(decision, yielding=decision.state is State.DISABLED or bool(objection))
-        if decision.state is not self._state:
-            self._state = decision.state
+    def diagnostic_values(self) -> dict[str, str]:
+        return super().diagnostic_values() | {"reason": self.pipeline.decision.reason.value}
+
+    def _send(self, decision: Decision) -> None:
+        """Send the command and, if the state or a fault's reason is new, report it."""
+        self._drive.send(decision)
+        last_state, last_reason = self._reported or (None, None)
+        self._reported = decision.state, decision.reason
+        if decision.state is not last_state:
             self._state_publisher.publish(build.new("std_msgs/String", data=decision.state.value))
-            self.get_logger().info(self.status()[1])
-            self.publish_diagnostics()
+        elif decision.state is not State.FAULT or decision.reason is last_reason:
+            return
+        self.ros.get_logger().info(self.status()[1])
+        self.publish_diagnostics()
 
-    def _on_clouds(self, stamp_ns: int, clouds: dict[str, Any]) -> None:
-        result = Result(stamp_ns, tracks=read_rows(clouds["c4/tracks"], TRACK))
-        if cloud := clouds.get("c4/obstacles"):
-            result.scene = Scene(obstacles=read_rows(cloud, OBSTACLE))
-            result.frame_id = frame_of(cloud)
-        result.motion = self._body.motion(result)
-        self.take(result)
+    def _answer_control(self) -> str:
+        self.tick()
+        return self.status()[1]
 
-    def _on_enable(self, request: Any, response: Any) -> Any:
-        self._autostart = False
-        self._follower.enable(request.data)
-        return self._answer(response)
+    def _take_check(self, frame_stamp_ns: int) -> CameraCheck:
+        """The frame's own check or, if that has not come, the last one's findings on repeats."""
+        stamps = [stamp_ns(cloud) for cloud in self._checks]
+        if frame_stamp_ns not in stamps:
+            return CameraCheck(self._last_check.image, self._last_check.depth)
+        for _ in range(stamps.index(frame_stamp_ns)):
+            self._checks.popleft()
+        self._last_check = read_camera_check(self._checks.popleft())
+        return self._last_check
 
-    def _on_reset(self, _: Any, response: Any) -> Any:
-        self._follower.reset()
-        return self._answer(response)
 
-    def _answer(self, response: Any) -> Any:
-        self._act(self._follower.decision)
-        response.success, response.message = True, self.status()[1]
-        return response
+def _read_tracks(result: Result, cloud: Any) -> None:
+    result.tracks = read_rows(cloud, TRACK)
 
-    def _on_select(self, message: Any) -> None:
-        if not self._follower.select(message.data):
-            raise InputError(f"c4/select: there is no track {message.data}")
 
-    def _on_click(self, message: Any) -> None:
-        frame_id, motion = frame_of(message), self._motion
-        point = np.array([message.point.x, message.point.y])
-        if motion.odom_from_base and frame_id == motion.odom_frame:
-            point = motion.odom_from_base.inverse().apply(point)
-        elif frame_id != self._mount.base_frame:
-            wanted = f"{self._mount.base_frame} or the odometry frame"
-            raise InputError(
-                f"clicked_point is in {frame_id!r}: set RViz's fixed frame to {wanted}"
-            )
-        if not self._follower.select_near(point):
-            raise InputError("clicked_point: no one is tracked there")
+def _read_obstacles(result: Result, cloud: Any) -> None:
+    result.scene = Scene(has_depth=True, obstacles=read_rows(cloud, OBSTACLE))
+    result.frame_id = frame_of(cloud)

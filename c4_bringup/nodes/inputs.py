@@ -1,91 +1,122 @@
-"""The inputs of a node: the camera, or other nodes' clouds."""
+"""The sources of a process's frames: the camera's topics, or the clouds of earlier nodes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from c4_bringup.interface import CLOUD
-from c4_bringup.nodes.base import StageNode
-from c4_bringup.nodes.matching import MatchedInput
+from c4_bringup.nodes.matching import MatchedInput, Need
+from c4_bringup.nodes.subscription import Polling
+from c4_bringup.nodes.suite_node import SuiteNode
 from c4_bringup.settings import TopicSettings, topic_names
 from c4_io.messages.cameras import CameraSettings
 from c4_io.messages.frames import FrameAssembler
 from c4_io.messages.roles import INFO_OF, NONE
 from c4_io.messages.synchronizer import Synchronizer, stamp_ns
-from c4_stereo.frame import Frame
+from c4_io.messages.vision import read_boxes
+from c4_pipeline import Result
 
-# With fewer than five, an image is evicted while its lost fragments are being resent. Several
-# publishers share the joints.
-_DEPTHS = {**dict.fromkeys(INFO_OF.values(), 1), "odom": 2, "scan": 1, "joy": 1}
-_DEPTHS |= {"joint_states": 30}
+# Fills in the part of a result that another node's message holds.
+Reader = Callable[[Result, Any], None]
+
+# With a queue of under five, an image is evicted while its lost fragments are being resent.
+IMAGE_QUEUE = 5
+# Several publishers may share the joints, and the scans.
+QUEUES = {**dict.fromkeys(INFO_OF.values(), 1), "odom": 2, "scan": 4, "joy": 1, "joint_states": 30}
+CHECK_PERIOD_S = 1.0
 
 
 def listen_to(
-    node: StageNode, role: str, callback: Callable[[Any], None], need: str = "optional"
+    node: SuiteNode, role: str, callback: Callable[[Any], None], need: Need = Need.OPTIONAL
 ) -> MatchedInput:
-    node.declare(TopicSettings, f"{role}_topic")
-    if need == "optional" and node.given.get(f"{role}_topic", role) not in (role, NONE):
-        need = "asked"
+    """Subscribe to an input, and declare its `*_topic` parameter."""
+    node.declare(TopicSettings.pick(node.given), f"{role}_topic")
+    if need is Need.OPTIONAL and node.given.get(f"{role}_topic", role) not in (role, NONE):
+        need = Need.REQUESTED
     names = topic_names(role, node.given)
-    return MatchedInput(node, role, names, callback, _DEPTHS.get(role, 5), need)
+    return MatchedInput(node, role, names, callback, QUEUES.get(role, IMAGE_QUEUE), need)
 
 
-class CameraInput:
-    """Delivers whole frames, each with the messages of `paired` clouds that bear its stamp."""
+class CameraSource:
+    """Frames from the camera, each with the `clouds` and any given boxes that bear its stamp."""
 
     def __init__(
         self,
-        node: StageNode,
-        settings: CameraSettings,
+        node: SuiteNode,
+        camera: CameraSettings,
         roles: Sequence[str],
-        deliver: Callable[[Frame, dict[str, Any]], None],
-        paired: Sequence[str] = (),
+        clouds: Mapping[str, Reader],
+        person_classes: str = "",
     ) -> None:
-        self._deliver = deliver
-        self._assembler = FrameAssembler(settings, {role: role for role in (*roles, *paired)})
-        add = self._assembler.add
-        self._inputs = {role: listen_to(node, role, partial(add, role), "frames") for role in roles}
-        for topic in paired:
-            node.listen(topic, CLOUD, partial(add, topic), wakes=True)
+        self._node, self._readers = node, dict(clouds)
+        self._classes = [name.strip() for name in person_classes.lower().split(",")]
+        if "detections" in roles:
+            self._readers["detections"] = self._read_boxes
+        self._assembler = FrameAssembler(camera, {role: role for role in (*roles, *clouds)})
+        self._inputs = {
+            role: listen_to(node, role, partial(self._assembler.add, role), Need.FOR_FRAMES)
+            for role in roles
+        }
+        for topic in clouds:
+            node.listen(topic, CLOUD, partial(self._assembler.add, topic), Polling.ON_ARRIVAL)
 
     @property
-    def complete(self) -> bool:
+    def ready(self) -> bool:
         return self._assembler.complete
 
     @property
-    def offered(self) -> int:
-        return self._inputs["image"].inbox.sent
+    def frames_sent(self) -> int:
+        return self._inputs["image"].polled.sent
 
-    def take(self) -> None:
-        self._assembler.topics |= {role: each.topic for role, each in self._inputs.items()}
-        if frame := self._assembler.take():
-            self._deliver(frame, self._assembler.messages)
+    def take(self) -> Result | None:
+        self._assembler.topics |= {role: matched.topic for role, matched in self._inputs.items()}
+        frame = self._assembler.take()
+        if frame is None:
+            return None
+        result = Result.of(frame)
+        for name, read in self._readers.items():
+            read(result, self._assembler.messages[name])
+        return result
+
+    def _read_boxes(self, result: Result, message: Any) -> None:
+        result.given_boxes, other_classes = read_boxes(message, self._classes)
+        if len(result.given_boxes):
+            self._node.warn("classes", "")
+        elif other_classes:
+            hint = f"the other detector sees only {', '.join(other_classes)}: check person_classes"
+            self._node.warn("classes", hint, log=False)
 
 
-class CloudInput:
-    """Delivers the clouds of one frame from other nodes, each frame once."""
+class CloudSource:
+    """Frames from earlier nodes: one cloud on each topic, all with the same stamp."""
 
-    def __init__(
-        self, node: StageNode, topics: Sequence[str], deliver: Callable[[int, dict[str, Any]], None]
-    ) -> None:
-        self._pairing, self._deliver = Synchronizer(topics), deliver
-        add = self._pairing.add
-        self._inboxes = [node.listen(t, CLOUD, partial(add, t), wakes=True) for t in topics]
-        node.every(1.0, partial(self._check, node))
+    def __init__(self, node: SuiteNode, clouds: Mapping[str, Reader]) -> None:
+        self._node, self._readers, self._synchronizer = node, clouds, Synchronizer(clouds)
+        self._subscriptions = [
+            node.listen(topic, CLOUD, partial(self._synchronizer.add, topic), Polling.ON_ARRIVAL)
+            for topic in clouds
+        ]
+        node.every(CHECK_PERIOD_S, self._check_publishers)
 
     @property
-    def complete(self) -> bool:
-        return self._pairing.complete
+    def ready(self) -> bool:
+        return self._synchronizer.complete
 
     @property
-    def offered(self) -> int:
-        return max(inbox.sent for inbox in self._inboxes)
+    def frames_sent(self) -> int:
+        return max(polled.sent for polled in self._subscriptions)
 
-    def take(self) -> None:
-        if clouds := self._pairing.take():
-            self._deliver(stamp_ns(next(iter(clouds.values()))), clouds)
+    def take(self) -> Result | None:
+        clouds = self._synchronizer.take()
+        if clouds is None:
+            return None
+        result = Result(stamp_ns(next(iter(clouds.values()))))
+        for topic, read in self._readers.items():
+            read(result, clouds[topic])
+        return result
 
-    def _check(self, node: StageNode) -> None:
-        topics = [inbox.subscription.topic_name for inbox in self._inboxes]
-        missing = " or ".join(topic for topic in topics if not node.count_publishers(topic))
-        node.complain(self, missing and f"no node publishes {missing}", serious=True, quiet=True)
+    def _check_publishers(self) -> None:
+        topics = [polled.subscription.topic_name for polled in self._subscriptions]
+        missing = " or ".join(topic for topic in topics if not self._node.count_publishers(topic))
+        text = f"no node publishes {missing}" if missing else ""
+        self._node.warn(self, text, stops_frames=True, log=False)

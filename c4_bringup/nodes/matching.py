@@ -1,120 +1,152 @@
-"""Subscribing to whatever a driver publishes, and saying why when nothing comes."""
+"""Subscribes to whatever a driver publishes, and says why when nothing comes."""
 
 import time
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from enum import Enum, auto
+from typing import Any, NamedTuple
 
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
-from c4_bringup.nodes.base import StageNode
+from c4_bringup.nodes.subscription import Polling
+from c4_bringup.nodes.suite_node import SuiteNode
 from c4_io.messages.roles import ONCE, TYPES_OF
 
-SILENT_S = 2.0
+FLOWING_S, SILENT_S = 0.25, 2.0
+FRAME_CHECK_PERIOD_S, CHECK_PERIOD_S = 0.2, 1.0
+LOSS_SAMPLE = 30  # messages, over which the loss is judged
+MAX_SUGGESTIONS = 8
 LOSS_FIX = "make the publisher reliable, or start it with config/fastdds.xml"
 
 
-def matched_qos(publishers: Sequence[Any]) -> tuple[bool, bool]:
-    """Whether all of them are reliable, and whether all are latched."""
-    offers = [each.qos_profile for each in publishers]
-    return (
-        all(qos.reliability == ReliabilityPolicy.RELIABLE for qos in offers),
-        all(qos.durability == DurabilityPolicy.TRANSIENT_LOCAL for qos in offers),
+class Need(Enum):
+    """How much a node needs an input."""
+
+    FOR_FRAMES = auto()  # no frame can be made without it
+    REQUESTED = auto()  # the user asked for it, so its absence is worth a warning
+    OPTIONAL = auto()
+
+
+class Offer(NamedTuple):
+    """The QoS that publishers offer."""
+
+    reliable: bool
+    latched: bool
+
+
+def common_offer(publishers: Sequence[Any]) -> Offer:
+    """The strongest QoS with which a subscription hears all of the publishers."""
+    profiles = [publisher.qos_profile for publisher in publishers]
+    return Offer(
+        all(qos.reliability == ReliabilityPolicy.RELIABLE for qos in profiles),
+        all(qos.durability == DurabilityPolicy.TRANSIENT_LOCAL for qos in profiles),
     )
 
 
+def unpublished(role: str, topic: str) -> str:
+    """The message for an input that no one publishes."""
+    return f"nothing publishes {topic}: start its driver, or set {role}_topic"
+
+
+def wrong_type(role: str, topic: str, type_names: Iterable[str]) -> str:
+    """The message for an input that has another type than its role needs."""
+    wanted = " or ".join(TYPES_OF[role])
+    return f"{topic} is {', '.join(sorted(set(type_names)))}, not {wanted}: set {role}_topic"
+
+
 class MatchedInput:
-    """Takes on the type and the QoS of the publisher of the first of `names` that has one.
+    """Subscribes to the first of `names` that is published, with its publishers' type and QoS.
 
     Best effort would suit every publisher, but it loses most large images from a reliable one.
     """
 
     def __init__(
         self,
-        node: StageNode,
+        node: SuiteNode,
         role: str,
         names: Sequence[str],
         callback: Callable[[Any], None],
         depth: int,
-        need: str,
+        need: Need,
     ) -> None:
-        """`need` is "frames" if none can be made without it, "asked" for, or "optional"."""
-        self._node, self._role, self._need = node, role, need
+        self._node, self._role, self._need, self._depth = node, role, need, depth
         self._names = {node.resolve_topic_name(name): name for name in names}
-        self.topic, self._depth = next(iter(self._names)), depth
-        # A small message needs no resending, and a reliable reader has to acknowledge each.
-        self._reliable = need == "frames" or role in ONCE
-        self._shape = self.topic, TYPES_OF[role][0], self._reliable, False
-        wakes = need == "frames" and role not in ONCE
-        name, kind = self._names[self.topic], TYPES_OF[role][0]
-        self.inbox = node.listen(name, kind, callback, wakes, depth=depth, reliable=self._reliable)
-        self._since, self._counted = time.monotonic(), (0, 0)
-        self._lossy = False
-        node.every(0.2 if self._reliable else 1.0, self._check)
+        self.topic = self._first_choice = next(iter(self._names))
+        # Other messages are small and need no resending, and each would have to be acknowledged.
+        self._wants_reliable = need is Need.FOR_FRAMES
+        self._type_name, self._offer = TYPES_OF[role][0], Offer(self._wants_reliable, False)
+        self._carries_frames = need is Need.FOR_FRAMES and role not in ONCE
+        self.polled = node.listen(
+            self._names[self.topic],
+            self._type_name,
+            callback,
+            Polling.ON_ARRIVAL if self._carries_frames else Polling.BEFORE_FRAMES,
+            depth=depth,
+            reliable=self._wants_reliable,
+        )
+        self._subscribed_at = time.monotonic()
+        self._judged_received = self._judged_lost = 0
+        self._mostly_lost = False
+        node.every(FRAME_CHECK_PERIOD_S if self._wants_reliable else CHECK_PERIOD_S, self._check)
 
     def _check(self) -> None:
-        silence = time.monotonic() - max(self.inbox.heard, self._since)
-        settled = silence < 0.25 or (self._role in ONCE and self.inbox.received)
-        complaint = ""
-        if not (settled and self.inbox.received and self.topic == next(iter(self._names))):
-            complaint = self._rematch(silence)
-        if not complaint and self._losing():
-            self._node.complain(self, f"most of {self.topic} is lost on the way: {LOSS_FIX}")
+        silence_s = time.monotonic() - max(self.polled.last_arrival, self._subscribed_at)
+        flowing = self.polled.received and (silence_s < FLOWING_S or self._role in ONCE)
+        problem = "" if flowing and self.topic == self._first_choice else self._rematch(silence_s)
+        if not problem and self._losing_frames():
+            self._node.warn(self, f"most of {self.topic} is lost on the way: {LOSS_FIX}")
         else:
-            self._node.complain(self, complaint, self._need == "frames")
+            self._node.warn(self, problem, stops_frames=self._need is Need.FOR_FRAMES)
 
-    def _losing(self) -> bool:
-        """A reliable stream drops frames only when this node is busy, as it should."""
-        received, lost = (self.inbox.received, self.inbox.lost)
-        arrived, missed = received - self._counted[0], lost - self._counted[1]
-        if arrived + missed >= 30:
-            self._counted, self._lossy = (received, lost), missed > arrived
-        return self._lossy and self.inbox.wakes and not self._shape[2]
+    def _losing_frames(self) -> bool:
+        """Only a best-effort stream counts. A reliable one drops frames when this node is busy."""
+        received = self.polled.received - self._judged_received
+        lost = self.polled.lost - self._judged_lost
+        if received + lost >= LOSS_SAMPLE:
+            self._judged_received, self._judged_lost = self.polled.received, self.polled.lost
+            self._mostly_lost = lost > received
+        return self._mostly_lost and self._carries_frames and not self._offer.reliable
 
-    def _rematch(self, silence: float) -> str:
-        """Follow the publishers. Returns what is wrong, if anything is."""
-        topic = next((name for name in self._names if self._node.count_publishers(name)), None)
-        overdue = silence > SILENT_S and self._need != "optional"
+    def _rematch(self, silence_s: float) -> str:
+        """Subscribe anew if the publishers have changed. Returns what is wrong, if anything is."""
+        node, role = self._node, self._role
+        overdue = silence_s > SILENT_S and self._need is not Need.OPTIONAL
+        topic = next((name for name in self._names if node.count_publishers(name)), None)
         if topic is None:
-            return self._unpublished() if overdue else ""
-        publishers = self._node.get_publishers_info_by_topic(topic)
-        kinds = [each.topic_type for each in publishers]
-        kind = next((each for each in TYPES_OF[self._role] if each in kinds), None)
-        if kind is None:
-            return f"{topic} is {', '.join(set(kinds))}, not {' or '.join(TYPES_OF[self._role])}"
-        reliable, latched = matched_qos(publishers)
-        shape = topic, kind, reliable and self._reliable, latched and self._role in ONCE
-        if shape != self._shape:
-            self._resubscribe(*shape)
-            return ""
-        if not overdue or (self._role in ONCE and self.inbox.received):
-            return ""
-        asked = self.inbox.subscription.qos_profile
-        if asked.reliability == ReliabilityPolicy.RELIABLE and not reliable:
-            return f"{topic} is best effort, but qos_overrides asks for reliable"
-        if asked.durability == DurabilityPolicy.TRANSIENT_LOCAL and not latched:
-            return f"{topic} is volatile, but qos_overrides asks for transient_local"
-        lossy = self.inbox.wakes and not reliable
-        return f"nothing arrives on {topic}" + f": {LOSS_FIX}" * lossy
+            return unpublished(role, self.topic) + self._suggestions() if overdue else ""
 
-    def _resubscribe(self, topic: str, kind: str, reliable: bool, latched: bool) -> None:
-        callback, qos = self.inbox.subscription.callback, {"reliable": reliable, "latched": latched}
-        self._node.destroy_subscription(self.inbox.subscription)
-        name = self._names[topic]
-        self.inbox.subscription = self._node.subscribe(
-            name, kind, callback, depth=self._depth, **qos
-        )
-        self.topic, self._shape = topic, (topic, kind, reliable, latched)
-        self._since = time.monotonic()
+        publishers = node.get_publishers_info_by_topic(topic)
+        type_names = [publisher.topic_type for publisher in publishers]
+        type_name = next((name for name in TYPES_OF[role] if name in type_names), None)
+        if type_name is None:
+            return wrong_type(role, topic, type_names)
+        offered = common_offer(publishers)
+        offer = Offer(offered.reliable and self._wants_reliable, offered.latched and role in ONCE)
+        if (topic, type_name, offer) != (self.topic, self._type_name, self._offer):
+            name = self._names[topic]
+            node.resubscribe(self.polled, name, type_name, depth=self._depth, **offer._asdict())
+            self.topic, self._type_name, self._offer = topic, type_name, offer
+            self._subscribed_at = time.monotonic()
+            return ""
+        if not overdue or (role in ONCE and self.polled.received):
+            return ""
+        return self._why_silent(offered)
 
-    def _unpublished(self) -> str:
-        others = [
+    def _why_silent(self, offered: Offer) -> str:
+        requested = self.polled.subscription.qos_profile
+        if requested.reliability == ReliabilityPolicy.RELIABLE and not offered.reliable:
+            return f"{self.topic} is best effort, but qos_overrides asks for reliable"
+        if requested.durability == DurabilityPolicy.TRANSIENT_LOCAL and not offered.latched:
+            return f"{self.topic} is volatile, but qos_overrides asks for transient_local"
+        if self._carries_frames and not offered.reliable:
+            return f"nothing arrives on {self.topic}: {LOSS_FIX}"
+        return f"nothing arrives on {self.topic}"
+
+    def _suggestions(self) -> str:
+        candidates = [
             name
-            for name, kinds in self._node.get_topic_names_and_types()
-            if set(kinds) & set(TYPES_OF[self._role])
+            for name, type_names in self._node.get_topic_names_and_types()
+            if set(type_names) & set(TYPES_OF[self._role])
             and "/c4/" not in name
             and self._node.count_publishers(name)
         ]
-        choices = f" to one of {', '.join(sorted(others)[:8])}" if others else ""
-        return (
-            f"nothing publishes {self.topic}: start its driver, or set {self._role}_topic{choices}"
-        )
+        return f" to one of {', '.join(sorted(candidates)[:MAX_SUGGESTIONS])}" if candidates else ""

@@ -30,52 +30,60 @@ def qos_profile(depth: int = 1, reliable: bool = True, latched: bool = False) ->
 
 
 def overridden(profile: QoSProfile, overrides: dict[str, Any]) -> QoSProfile:
+    """Apply `qos_overrides` values, by policy, to a profile."""
     for policy, value in overrides.items():
-        kind = type(getattr(profile, policy))
-        setattr(profile, policy, value if kind is int else kind[value.upper()])
+        policy_type = type(getattr(profile, policy))
+        setattr(profile, policy, value if policy_type is int else policy_type[value.upper()])
     return profile
 
 
 class SettingsNode(Node):
+    """A node whose parameters are checked settings. `given` holds those that the user gave."""
+
     def __init__(self, name: str) -> None:
-        # Undeclared names are let in only so that `_tune` can suggest the right one.
+        # Undeclared names are let in only so that `_on_set_parameters` can suggest the right one.
         super().__init__(
             name,
             automatically_declare_parameters_from_overrides=True,
             allow_undeclared_parameters=True,
         )
-        given = {n: p.value for n, p in self.get_parameters_by_prefix("").items()}
-        given, self._qos = split_qos({n: v for n, v in given.items() if n not in _ROS_OWN})
+        overrides = {key: each.value for key, each in self.get_parameters_by_prefix("").items()}
+        self.use_sim_time = bool(overrides.get("use_sim_time"))
+        ours = {key: value for key, value in overrides.items() if key not in _ROS_OWN}
+        given, self._qos = split_qos(ours)
         self.given = check_values(given, NODE_SETTINGS)
         for key in given:
             self.undeclare_parameter(key)
-        self._owners: dict[str, Settings] = {}
+        self._owners: dict[str, Settings] = {}  # the object that holds each declared parameter
         self._declaring = False
-        self.add_on_set_parameters_callback(self._tune)
+        self.add_on_set_parameters_callback(self._on_set_parameters)
 
-    def declare(self, group: type[Group], *only: str) -> Group:
-        """Declare a group's settings as parameters, or `only` those of them that the node uses."""
-        settings, self._declaring = group.pick(self.given), True
-        for name, each in group.declarations().items():
+    def declare(self, settings: Group, *only: str) -> Group:
+        """Declare all of a group's settings as parameters, or `only` some. Returns the group.
+
+        Setting a live parameter then changes the object.
+        """
+        self._declaring = True
+        for name, declaration in settings.declarations().items():
             if name not in self._owners and (name in only or not only):
                 self._owners[name] = settings
-                descriptor = _descriptor(each, name in TUNABLE)
+                descriptor = _descriptor(declaration, name in TUNABLE)
                 self.declare_parameter(name, getattr(settings, name), descriptor, True)
         self._declaring = False
         return settings
 
     def qos(self, topic: str, side: str, **choices: Any) -> QoSProfile:
-        """Our choices for a "publisher" or a "subscription", but for what the user overrides."""
+        """The QoS of a "publisher" or a "subscription": our `choices`, and the user's overrides."""
         overrides = overrides_for(self._qos, self.resolve_topic_name(topic), side)
         return overridden(qos_profile(**choices), overrides)
 
-    def _tune(self, parameters: list[Parameter]) -> SetParametersResult:
+    def _on_set_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         if self._declaring:
             return SetParametersResult(successful=True)
         try:
             changes = check_values({p.name: p.value for p in parameters}, NODE_SETTINGS)
-            for name in changes.keys() - self._owners.keys():
-                raise InputError(f"{name} is not a setting of {self.get_name()}")
+            if others := changes.keys() - self._owners.keys():
+                raise InputError(f"{others.pop()} is not a setting of {self.get_name()}")
         except InputError as error:
             fixed = {p.name for p in parameters} & set(_ROS_OWN)
             reason = f"{fixed.pop()} is read only at the start" if fixed else str(error)
@@ -85,17 +93,20 @@ class SettingsNode(Node):
         return SetParametersResult(successful=True)
 
 
-def _descriptor(each: Declaration, tunable: bool) -> ParameterDescriptor:
+def _descriptor(declaration: Declaration, tunable: bool) -> ParameterDescriptor:
     descriptor = ParameterDescriptor(
-        description=each.meaning,
-        additional_constraints=each.allowed,
+        description=declaration.meaning,
+        additional_constraints=declaration.allowed,
         read_only=not tunable,
         dynamic_typing=True,  # so that 2 will do for 2.0
     )
-    if each.limits:
-        kind = type(each.default)
-        ends = {"from_value": kind(each.limits[0]), "to_value": kind(each.limits[1])}
-        if kind is int:
+    if declaration.limits:
+        number_type = type(declaration.default)
+        ends = {
+            "from_value": number_type(declaration.limits[0]),
+            "to_value": number_type(declaration.limits[1]),
+        }
+        if number_type is int:
             descriptor.integer_range = [IntegerRange(**ends, step=1)]
         else:
             descriptor.floating_point_range = [FloatingPointRange(**ends)]

@@ -1,4 +1,4 @@
-"""`c4_bag`: a bag's camera, odometry, laser and TF at their own pace, and none of its commands."""
+"""`c4_bag`: plays a bag's camera, odometry, laser and TF, and none of its commands."""
 
 import json
 import time
@@ -18,6 +18,8 @@ LONGEST_PAUSE_S = 2.0
 
 
 class PlayerNode(Node):
+    """Its `routes` parameter is JSON: for each role, the recorded topic and the one to play on."""
+
     def __init__(self) -> None:
         super().__init__("c4_bag")
         path, routes = (str(self.declare_parameter(n, "").value) for n in ("bag", "routes"))
@@ -29,7 +31,7 @@ class PlayerNode(Node):
                 qos = qos_profile(100 if role.startswith("tf") else 5, latched=role in ONCE)
                 self._outputs[role] = self.create_publisher(message_class(kind), played, qos)
                 topics[role] = recorded
-        # As a base would, so that commands ramp up as they do on a robot.
+        # It subscribes as a base would, so that commands ramp up as they do on a robot.
         self.create_subscription(message_class(TWISTS["twist"]), "cmd_vel", lambda _: None, 1)
         self._entries = self._bag.entries(topics)
         self._next = next(self._entries, None)
@@ -38,6 +40,7 @@ class PlayerNode(Node):
         self.create_timer(0.005, self._play)
 
     def _play(self) -> None:
+        """Once the camera's topics have subscribers, publish every message that is due."""
         now = time.monotonic()
         if self._due is None:
             camera = [each for role, each in self._outputs.items() if role not in ROBOT_ROLES]
@@ -49,7 +52,8 @@ class PlayerNode(Node):
             self._outputs[role].publish(bytes(entry.serialised()))
             self._started |= role not in ONCE
             pause = (self._next[1].time_ns - entry.time_ns) / 1e9 if self._next else SETTLE_S
-            self._due += min(max(pause, 0), LONGEST_PAUSE_S) * (role not in ONCE or self._started)
+            if self._started:  # what is published only once comes first, whenever it was recorded
+                self._due += min(max(pause, 0), LONGEST_PAUSE_S)
             if not self._next:
                 ending = "the bag has ended, so the follower will stop for want of frames"
                 self.get_logger().info("; ".join([ending, *self._bag.notes]))

@@ -1,63 +1,86 @@
-"""The robot's odometry, pan joint and TF, as a node receives them."""
+"""The subscriptions to the robot's odometry, pan joint and TF."""
 
-import math
 import time
 from functools import partial
 
-from c4_bringup.nodes.base import StageNode
 from c4_bringup.nodes.inputs import listen_to
-from c4_bringup.nodes.matching import MatchedInput
-from c4_bringup.nodes.subscription import PolledSubscription
+from c4_bringup.nodes.matching import Need, Offer, common_offer
+from c4_bringup.nodes.subscription import PolledSubscription, Polling
+from c4_bringup.nodes.suite_node import SuiteNode
 from c4_bringup.nodes.types import is_installed
 from c4_core.errors import InputError
-from c4_follower.motion import Motion
-from c4_io.messages.robot import RobotDecoder
+from c4_io.messages.robot import PlacedBy, RobotDecoder
 from c4_io.messages.roles import TF
-from c4_pipeline.pipeline import Result
 
-PATIENCE_S = 1.5  # from the first frame, for TF to place the camera
+TF_PATIENCE_S = 1.5  # from the first frame, for TF to place the sensors
+TF_CHECK_PERIOD_S = 0.25
+STATIC_TF_QUEUE, MOVING_TF_QUEUE = 100, 30
 
 
-class Body:
-    """`/tf` is busy, so it is read twice a second, and only while `/tf_static` is not enough."""
+class RobotSubscriptions:
+    """Feeds a `RobotDecoder`. `/tf` is busy, so it is read only if `/tf_static` is not enough."""
 
-    def __init__(self, node: StageNode, senses: RobotDecoder) -> None:
-        self._node, self.senses = node, senses
-        listen_to(node, "odom", partial(senses.add, "odom"))
-        if senses.mount.pan:
-            listen_to(node, "joint_states", partial(senses.add, "joint_states"), "asked")
+    def __init__(self, node: SuiteNode, robot: RobotDecoder) -> None:
+        self._node, self._robot = node, robot
+        listen_to(node, "odom", partial(robot.add, "odom"))
+        if robot.mount.pan:
+            listen_to(node, "joint_states", partial(robot.add, "joint_states"), Need.REQUESTED)
+        # Robots that share a network keep their trees apart by namespace, or by frame names.
+        self._topics = {
+            name: (node.resolve_topic_name(name), node.resolve_topic_name(f"/{name}"))
+            for name in ("tf", "tf_static")
+        }
+        self._static: dict[tuple[str, Offer], PolledSubscription] = {}
         self._moving: PolledSubscription | None = None
-        self._patient_until = math.inf if is_installed(TF) else 0.0
-        if is_installed(TF):
-            # Robots that share a network keep their trees apart by namespace, or by frame names.
-            names, add = ("tf_static", "/tf_static"), partial(senses.add, "tf_static")
-            MatchedInput(node, "tf_static", names, add, 100, "optional")
-            node.every(0.5, self._read_moving)
+        self._first_frame_at: float | None = None
+        self._has_tf_type = is_installed(TF)
+        if self._has_tf_type:
+            node.every(TF_CHECK_PERIOD_S, self._match_static)
+            node.every(TF_CHECK_PERIOD_S, self._match_moving)
 
-    def motion(self, result: Result) -> Motion:
-        """Refuses the frame while TF may yet place the camera, since bearings could be wrong."""
-        motion, now = self.senses.motion(result.stamp, result.frame_id), time.monotonic()
-        self._patient_until = min(self._patient_until, now + PATIENCE_S)
-        if now < self._patient_until and self.senses.placed_by.get("camera") == "settings":
-            self._read_moving()
-            if self._published("tf") or self._published("tf_static"):
-                raise InputError(f"waiting for TF to place {result.frame_id}")
-        self._node.complain(self, self.senses.adrift)
-        return motion
+    def place_sensors(self, camera_frame: str) -> None:
+        """Place the camera. Refuses the first frames while TF may yet place a sensor."""
+        self._robot.place_camera(camera_frame)
+        now = time.monotonic()
+        self._first_frame_at = self._first_frame_at or now
+        if self._has_tf_type and now < self._first_frame_at + TF_PATIENCE_S:
+            placed_by = self._robot.placed_by
+            unplaced = [name for name in placed_by if placed_by[name] is PlacedBy.DEFAULTS]
+            if unplaced and (self._published("tf") or self._published("tf_static")):
+                name = camera_frame if "camera" in unplaced else "the laser"
+                raise InputError(f"waiting for TF to place {name}")
+        self._node.warn(self, self._robot.camera_warning)
 
     def _published(self, name: str) -> str | None:
-        topics = self._node.resolve_topic_name(name), self._node.resolve_topic_name(f"/{name}")
-        return next(filter(self._node.count_publishers, topics), None)
+        """The topic in our namespace if it is published, or else the global one if that is."""
+        return next(filter(self._node.count_publishers, self._topics[name]), None)
 
-    def _read_moving(self) -> None:
-        wanted = set(self.senses.placed_by.values()) - {"static TF"}
-        if wanted and not self._moving and (topic := self._published("tf")):
-            add = partial(self.senses.add, "tf")
-            self._moving = PolledSubscription(
-                self._node.subscribe(topic, TF, add, depth=30, reliable=False)
+    def _match_static(self) -> None:
+        """Keep a subscription for each QoS on offer, since no single one hears them all.
+
+        A latched subscription misses volatile publishers, and a volatile one misses what the
+        latched publishers sent before it.
+        """
+        topic = self._published("tf_static")
+        if topic is None:
+            return
+        for publisher in self._node.get_publishers_info_by_topic(topic):
+            offer = common_offer([publisher])
+            if (topic, offer) not in self._static:
+                add = partial(self._robot.add, "tf_static")
+                self._static[topic, offer] = self._node.listen(
+                    topic, TF, add, depth=STATIC_TF_QUEUE, **offer._asdict()
+                )
+        for key in [key for key in self._static if key[0] != topic]:
+            self._node.stop_listening(self._static.pop(key))
+
+    def _match_moving(self) -> None:
+        needed = any(source is not PlacedBy.STATIC_TF for source in self._robot.placed_by.values())
+        if needed and not self._moving and (topic := self._published("tf")):
+            add = partial(self._robot.add, "tf")
+            self._moving = self._node.listen(
+                topic, TF, add, Polling.RARELY, depth=MOVING_TF_QUEUE, reliable=False
             )
-        elif self._moving and not wanted:
-            self._node.destroy_subscription(self._moving.subscription)
+        elif self._moving and not needed:
+            self._node.stop_listening(self._moving)
             self._moving = None
-        if self._moving:
-            self._moving.read()

@@ -1,4 +1,4 @@
-"""Running nodes until a signal, with a stop for the robot on every way out."""
+"""Runs nodes until a signal comes, with a stop for the robot on every way out."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -9,31 +9,27 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
-from c4_bringup.nodes.base import StageNode, throttle
-from c4_bringup.nodes.detector import DetectorNode
-from c4_bringup.nodes.executor import Loop
-from c4_bringup.nodes.follower import FollowerNode
-from c4_bringup.nodes.stereo import StereoNode
-from c4_bringup.nodes.tracker import TrackerNode
+from c4_bringup import embedded
+from c4_bringup.nodes.executor import make_executor
+from c4_bringup.nodes.group import NODES, NodeGroup
 from c4_core.errors import InputError
 from c4_io.signals import deferred_signals
+from c4_pipeline import Pipeline
 
-STAGES: dict[str, Callable[..., StageNode]] = {
-    "c4_stereo": StereoNode,
-    "c4_detector": DetectorNode,
-    "c4_tracker": TrackerNode,
-    "c4_follower": FollowerNode,
-}
 # A robot needs neither of these, so they are imported only when asked for.
 SOURCES: dict[str, Callable[[], Node]] = {
     "c4_sim": lambda: import_module("c4_bringup.nodes.sim").SimNode(),
     "c4_bag": lambda: import_module("c4_bringup.nodes.player").PlayerNode(),
 }
+SPIN_TIMEOUT_S = 0.1
 
 
 @contextmanager
-def started(ros_arguments: Sequence[str]) -> Iterator[list[int]]:
-    """ROS, and the signals received. rclpy's own handlers would end it before a last zero."""
+def ros_context(ros_arguments: Sequence[str]) -> Iterator[list[int]]:
+    """Start ROS, and yield the list of the signals that have asked the process to end.
+
+    rclpy's own signal handlers would shut ROS down before a last zero could be sent.
+    """
     with deferred_signals() as signals:
         try:
             rclpy.init(args=list(ros_arguments), signal_handler_options=SignalHandlerOptions.NO)
@@ -46,19 +42,16 @@ def started(ros_arguments: Sequence[str]) -> Iterator[list[int]]:
 
 
 def run_stages(executable: str, ros_arguments: Sequence[str]) -> None:
-    throttle.start()
-    with started(ros_arguments) as signals, ExitStack() as cleanup:
-        nodes: list[StageNode] = []
-        for name in STAGES if executable == "c4_composed" else [executable]:
-            first = {"shared": True} if name == "c4_stereo" != executable else {}
-            nodes.append(node := STAGES[name](*nodes[-1:], **first))
-            cleanup.callback(node.destroy_node)
-            if isinstance(node, FollowerNode):
-                cleanup.callback(node.drive.halt)
-        loop = Loop(nodes)
+    """Run one of the four nodes or, as `c4_composed`, all of them."""
+    names = list(NODES) if executable == "c4_composed" else [executable]
+    pipeline_class = Pipeline
+    if embedded.slowdown() > 1:
+        embedded.pin_to_one_core()
+        pipeline_class = embedded.ThrottledPipeline
+    with ros_context(ros_arguments) as signals, ExitStack() as cleanup:
+        executor = make_executor(NodeGroup(names, cleanup, pipeline_class))
         while not signals:
-            loop.turn()
-            throttle.pay()
+            executor.spin_once()
 
 
 def spin(
@@ -66,12 +59,12 @@ def spin(
     ros_arguments: Sequence[str],
     finished: Callable[[], bool] = lambda: False,
 ) -> None:
-    """Run a node that is not a stage, until `finished` or until it says that it is."""
-    with started(ros_arguments) as signals:
+    """Run a source node, until `finished` says so or the node sets its own `finished`."""
+    with ros_context(ros_arguments) as signals:
         executor, node = SingleThreadedExecutor(), make_node()
         executor.add_node(node)
         try:
             while not (signals or finished() or getattr(node, "finished", False)):
-                executor.spin_once(timeout_sec=0.1)
+                executor.spin_once(timeout_sec=SPIN_TIMEOUT_S)
         finally:
             node.destroy_node()

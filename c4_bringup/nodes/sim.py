@@ -1,4 +1,4 @@
-"""`c4_sim`: the rig as a camera, a base and a neck on DDS. It publishes none of its truth."""
+"""`c4_sim`: the simulator as a camera, a base and a pan joint on DDS. It publishes no truth."""
 
 import time
 from dataclasses import replace
@@ -13,27 +13,27 @@ from std_msgs.msg import Float64MultiArray
 
 from c4_bringup.nodes.types import build
 from c4_bringup.settings import DEFAULT_TOPICS
-from c4_core.rows import Command
+from c4_core.command import Command
 from c4_follower.mount import MountSettings
 from c4_sim.hall import hall
 from c4_sim.render import Renderer
 from c4_sim.world import World
 
 RATE_HZ = 15
-STANDING_S = 2.0  # the walkers set off this long after the follower first speaks
+STANDING_S = 2.0  # the walkers set off this long after the follower sends its first command
 REPORT_S = 5.0
 
 
 class SimNode(Node):
     def __init__(self, world: World | None = None) -> None:
         super().__init__("c4_sim")
-        random = np.random.default_rng(0)
-        self.world, self.renderer = world or hall(random), Renderer(random)
+        rng = np.random.default_rng(0)
+        self.world, self.renderer = world or hall(rng), Renderer(rng)
         self.command = Command()
         self.walked_s = -STANDING_S
         self._commanded = False
         self._moved = time.monotonic()
-        kinds = {
+        types = {
             "odom": Odometry,
             "joint_states": JointState,
             "camera_info": CameraInfo,
@@ -41,20 +41,20 @@ class SimNode(Node):
             "image": Image,
         }
         self.outputs = {
-            r: self.create_publisher(kind, DEFAULT_TOPICS[r], 5) for r, kind in kinds.items()
+            role: self.create_publisher(types[role], DEFAULT_TOPICS[role], 5) for role in types
         }
         self.create_subscription(Twist, DEFAULT_TOPICS["cmd_vel"], self._on_twist, 5)
         self.create_subscription(Float64MultiArray, "pan/commands", self._on_pan, 5)
-        self.create_timer(1 / RATE_HZ, self.shoot)
+        self.create_timer(1 / RATE_HZ, self.publish_frame)
         self.create_timer(REPORT_S, self._report)
 
-    def shoot(self) -> None:
+    def publish_frame(self) -> None:
         for role, message in self.sense().items():
             if role in self.outputs:
                 self.outputs[role].publish(message)
 
     def sense(self) -> dict[str, Any]:
-        """What the sensors give at this moment, by role."""
+        """Return the sensors' messages for this moment, by role."""
         self._advance()
         stamp = self.get_clock().now().nanoseconds
         robot, mount = self.world.robot, MountSettings()
@@ -75,7 +75,8 @@ class SimNode(Node):
         now = time.monotonic()
         seconds, self._moved = now - self._moved, now
         self.world.robot.advance(self.command, seconds)
-        self.walked_s += seconds * self._commanded
+        if self._commanded:
+            self.walked_s += seconds
         if self.walked_s > 0:
             self.world.walk(seconds)
 

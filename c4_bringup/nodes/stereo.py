@@ -1,42 +1,49 @@
-"""`c4_stereo`: camera topics in; the ground, hypotheses and obstacles out."""
+"""`c4_stereo`: takes the camera's topics, and publishes the ground, hypotheses and obstacles."""
 
 from typing import Any
 
 from c4_bringup.interface import OUTPUTS
-from c4_bringup.nodes.base import StageNode
-from c4_bringup.nodes.inputs import CameraInput
+from c4_bringup.nodes.inputs import CameraSource
+from c4_bringup.nodes.stage_node import Process, StageNode
+from c4_bringup.nodes.suite_node import SuiteNode
 from c4_bringup.nodes.types import build
-from c4_follower.states import State
+from c4_bringup.settings import GivenBoxSettings
 from c4_io.messages.cameras import CameraSettings
-from c4_io.messages.outputs import Makers, camera_topics
-from c4_pipeline.pipeline import Result
-from c4_stereo.frame import Frame
-from c4_stereo.scene import SceneFinder, SceneSettings
+from c4_io.messages.outputs import Factories, camera_topics
+from c4_pipeline import Pipeline, Result, State
+from c4_stereo.scene import SceneSettings
+
+
+def follow_enabled_state(ros: SuiteNode, pipeline: Pipeline) -> None:
+    """Tell a pipeline that has no follower whether the follower's node is enabled."""
+
+    def on_state(message: Any) -> None:
+        pipeline.enabled_elsewhere = message.data != State.DISABLED.value
+
+    ros.listen("c4/state", OUTPUTS["c4/state"].type_name, on_state, latched=True)
 
 
 class StereoNode(StageNode):
-    def __init__(self, shared: bool = False) -> None:
-        """In a `shared` process it receives for the detector too."""
-        super().__init__("c4_stereo")
-        self._finder = SceneFinder(self.declare(SceneSettings))
-        self.advertise("c4/hypotheses", "c4/obstacles", "c4/ground")
-        camera = self.declare(CameraSettings)
-        boxes = ["detections"] if shared and self.given.get("detections_topic") else []
-        self.input = CameraInput(self, camera, camera.roles() + boxes, self._on_frame)
-        self._driving = False
-        self.listen("c4/state", OUTPUTS["c4/state"].kind, self._on_state, latched=True)
+    stage = "stereo"
 
-    def _on_state(self, message: Any) -> None:
-        self._driving = message.data != State.DISABLED.value
+    def __init__(self, ros: SuiteNode, process: Process) -> None:
+        super().__init__(ros, process)
+        ros.declare(self.pipeline.settings(SceneSettings))
+        camera = ros.declare(CameraSettings.pick(process.given))
+        ros.advertise("c4/camera_check", "c4/hypotheses", "c4/obstacles", "c4/ground")
+        roles = camera.roles()
+        if not process.composed:
+            follow_enabled_state(ros, self.pipeline)
+        elif process.given.get("detections_topic"):
+            roles.append("detections")
+        classes = GivenBoxSettings.pick(process.given).person_classes
+        process.source = CameraSource(ros, camera, roles, {}, classes)
 
-    def _on_frame(self, frame: Frame, messages: dict[str, Any]) -> None:
-        self.take(Result(frame.stamp_ns, frame, foreign=messages.get("detections")))
+    def publish(self, result: Result, latency_s: float) -> None:
+        super().publish(result, latency_s)
+        no_floor = result.scene.has_depth and result.scene.ground is None
+        advice = "no floor is in view: tilt the camera down, or run c4 doctor"
+        self.ros.warn("floor", advice if no_floor else "")
 
-    def process(self, result: Result) -> None:
-        assert result.frame
-        result.scene = self._finder.find(result.frame, self._driving)
-        lost = result.frame.depth is not None and not result.scene.ground
-        self.complain("floor", "no floor is in view: tilt the camera down, or run c4 doctor" * lost)
-
-    def outputs(self, result: Result) -> Makers:
+    def outputs(self, result: Result) -> Factories:
         return camera_topics(build, result)

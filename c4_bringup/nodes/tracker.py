@@ -1,50 +1,51 @@
-"""`c4_tracker`: detections, hypotheses and the robot's motion in; tracks out."""
+"""`c4_tracker`: takes detections, hypotheses and the robot's motion, and publishes tracks."""
 
 from typing import Any
 
-from c4_bringup.nodes.base import StageNode
-from c4_bringup.nodes.inputs import CloudInput
-from c4_bringup.nodes.robot import Body
+from c4_bringup.nodes.inputs import CloudSource, Reader
+from c4_bringup.nodes.robot import RobotSubscriptions
+from c4_bringup.nodes.stage_node import Process, StageNode
+from c4_bringup.nodes.suite_node import SuiteNode
 from c4_bringup.nodes.types import build
 from c4_core.rows import DETECTION
-from c4_follower.mount import MountSettings
-from c4_follower.tracking.tracker import Tracker, TrackerSettings
+from c4_follower.tracking.tracker import TrackerSettings
 from c4_io.messages.cameras import CameraSettings
 from c4_io.messages.clouds import read_rows
 from c4_io.messages.frames import frame_of
-from c4_io.messages.outputs import Makers, base_topics, read_hypotheses
-from c4_io.messages.robot import RobotDecoder
+from c4_io.messages.outputs import Factories, base_topics, read_hypotheses
 from c4_io.messages.vision import vision_topics
-from c4_pipeline.pipeline import Result
-from c4_stereo.scene import Scene
+from c4_pipeline import Result
 
 
 class TrackerNode(StageNode):
-    def __init__(self, upstream: StageNode | None = None) -> None:
-        super().__init__("c4_tracker", upstream)
-        self.senses = RobotDecoder(self.declare(MountSettings), self.given)
-        self._tracker = Tracker(self.declare(TrackerSettings), self.senses.mount)
-        self._body = Body(self, self.senses)
-        self.advertise("c4/tracks", "c4/tracks_3d")
-        if upstream is None:
-            depth = ["c4/hypotheses"] if self.declare(CameraSettings, "camera").has_depth else []
-            self.input = CloudInput(self, ["c4/detections", *depth], self._on_clouds)
+    stage = "tracker"
 
-    def _on_clouds(self, stamp_ns: int, clouds: dict[str, Any]) -> None:
-        scene = Scene(hypotheses=read_hypotheses(clouds.get("c4/hypotheses")))
-        cloud = clouds["c4/detections"]
-        detections = read_rows(cloud, DETECTION)
-        self.take(Result(stamp_ns, None, scene, detections, frame_id=frame_of(cloud)))
+    def __init__(self, ros: SuiteNode, process: Process) -> None:
+        super().__init__(ros, process)
+        ros.declare(self.pipeline.mount)
+        ros.declare(self.pipeline.settings(TrackerSettings))
+        self._robot = RobotSubscriptions(ros, process.robot)
+        ros.advertise("c4/tracks", "c4/tracks_3d")
+        if not process.composed:
+            clouds: dict[str, Reader] = {"c4/detections": _read_detections}
+            if ros.declare(CameraSettings.pick(process.given), "camera").has_depth:
+                clouds["c4/hypotheses"] = _read_hypotheses
+            process.source = CloudSource(ros, clouds)
 
-    def process(self, result: Result) -> None:
-        result.motion = self._body.motion(result)
-        result.tracks = self._tracker.update(
-            result.stamp, result.detections, result.scene.hypotheses, result.motion
-        )
+    def prepare(self, result: Result) -> None:
+        self._robot.place_sensors(result.frame_id)
 
-    def outputs(self, result: Result) -> Makers:
-        mount = self.senses.mount
+    def outputs(self, result: Result) -> Factories:
+        mount = self.pipeline.mount
         return base_topics(build, mount, result) | vision_topics(build, mount.base_frame, result)
 
-    def figures(self) -> dict[str, str]:
-        return super().figures() | {"mount": self.senses.describe_camera()}
+    def diagnostic_values(self) -> dict[str, str]:
+        return super().diagnostic_values() | {"mount": self.process.robot.describe_camera()}
+
+
+def _read_detections(result: Result, cloud: Any) -> None:
+    result.detections, result.frame_id = read_rows(cloud, DETECTION), frame_of(cloud)
+
+
+def _read_hypotheses(result: Result, cloud: Any) -> None:
+    result.scene = read_hypotheses(cloud)

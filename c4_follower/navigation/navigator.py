@@ -1,78 +1,123 @@
-"""What the sensors show around the robot, and the way through it."""
+"""The navigator: fills the costmap from the sensors, and finds a heading and a speed limit."""
 
 import math
+from typing import NamedTuple
 
 from c4_core.arrays import Array
-from c4_core.pose import Place, Pose
+from c4_core.pose import Point, Pose
+from c4_follower.motion import Odometer
 from c4_follower.mount import MountSettings
-from c4_follower.navigation.costmap import DEPTH, SCAN, LocalCostmap
-from c4_follower.navigation.pursuit import WALKING, Goal
+from c4_follower.navigation.costmap import LocalCostmap
+from c4_follower.navigation.heading import choose_heading
+from c4_follower.navigation.pursuit import WALKING_SPEED, Goal
 from c4_follower.navigation.safety import (
-    BESIDE_M,
+    UNSEEN_MARGIN_M,
     SafetySettings,
-    choose_heading,
-    meetings,
-    safe_speed,
+    Walker,
+    predicted_collisions,
+    speed_limit,
 )
+from c4_follower.observation import DepthObservation, Observation
+from c4_follower.states import Reason
 
-WALKED_M = 0.35  # half the width of the strip that the target vouches for
+TRAIL_HALF_WIDTH_M = 0.35
+FIXED_CAMERA_VIEW = 0.25  # a fixed camera keeps the person within this angle if it can
+NEW_FLOOR_M = 0.1  # a larger change in the camera's height means that another floor was found
+STILL_NEAR_S = 0.5  # someone who has just walked out of the view is still beside the robot
+
+
+class Steering(NamedTuple):
+    heading: float  # from the robot's own
+    speed_limit: float
+    blocked_by: Reason | None = None
 
 
 class Navigator:
-    """`robot` is the base's pose in the fixed frame."""
+    """Owns the costmap. `robot` is the base's pose in the fixed frame."""
 
     def __init__(self, safety: SafetySettings, mount: MountSettings) -> None:
         self._safety, self._mount = safety, mount
-        self._surroundings, self._eye = LocalCostmap(), math.nan
+        self._costmap = LocalCostmap()
+        self._camera_height: float | None = None
+        self._fixed_from_camera: Pose | None = None  # when the latest depth was taken
+        self._has_depth = self._has_scan = False
+        self._depth_blind = self._scan_blind = False
 
-    def forget(self) -> None:
-        self._surroundings = LocalCostmap()
+    @property
+    def has_sensor(self) -> bool:
+        """Whether anything senses obstacles."""
+        return self._has_depth or self._has_scan
 
-    def sense(
-        self,
-        robot: Pose,
-        camera: Pose,
-        seen: Array,
-        obstacles: Array | None,
-        scan: Array | None,
-        elapsed: float,
+    @property
+    def blindness(self) -> Reason | None:
+        """Which sensor measures nothing, if one does."""
+        if self._depth_blind:
+            return Reason.DEPTH_BLIND
+        return Reason.SCAN_BLIND if self._scan_blind else None
+
+    def clear_map(self) -> None:
+        self._costmap = LocalCostmap()
+
+    def update(
+        self, observation: Observation, seen: Array, odometer: Odometer, elapsed_s: float
     ) -> None:
-        """Add one frame to the map. `seen` are the tracks that it shows."""
-        if obstacles is not None and len(obstacles):
-            eye, self._eye = self._eye, float(obstacles["eye"][0])
-            if abs(self._eye - eye) > 0.1:  # the floor was found anew, so all heights were wrong
-                self.forget()
-        self._surroundings.advance(robot, elapsed)
-        self._surroundings.vouch(robot.x, robot.y, self._safety.robot_radius + BESIDE_M)
-        people = [robot.point(*place) for place in seen["position"].tolist()]
-        if obstacles is not None:
-            self._surroundings.lens = camera
-            self._surroundings.add_rays(DEPTH, robot @ camera, obstacles, people)
-        if scan is not None:
-            self._surroundings.add_rays(SCAN, robot @ self._mount.base_from_scan, scan, people)
+        """Add a frame's depth, and each new scan, at the pose from which it was taken."""
+        depth, robot = observation.depth, odometer.pose
+        self._has_depth = depth is not None
+        self._depth_blind = depth is not None and not len(depth.rays)
+        if depth and len(depth.rays):
+            self._check_floor(depth)
 
-    def walked(self, place: Place) -> None:
-        """Where the target has been is free."""
-        self._surroundings.vouch(*place, WALKED_M)
+        self._costmap.advance(robot, elapsed_s)
+        self._costmap.mark_free((robot.x, robot.y), self._safety.robot_radius + UNSEEN_MARGIN_M)
+        people = [robot.point(*position) for position in seen["position"].tolist()]
+        if depth:
+            base_from_camera = self._mount.base_from_camera(observation.motion.pan)
+            # Repeated depth shows the view from where it was first taken, if odometry knows that.
+            repeated = depth.repeated and observation.motion.odom_from_base is not None
+            if not repeated or self._fixed_from_camera is None:
+                self._fixed_from_camera = robot @ base_from_camera
+            self._costmap.add_depth(self._fixed_from_camera, base_from_camera, depth.rays, people)
+        for scan in observation.scans:
+            fixed_from_base = odometer.pose_then(scan.odom_from_base, scan.age_s)
+            self._costmap.add_scan(fixed_from_base @ scan.base_from_sensor, scan.rays, people)
+        if observation.scans:
+            self._has_scan = True
+            self._scan_blind = not any(len(scan.rays.ends) for scan in observation.scans)
 
-    def way(
-        self, robot: Pose, goal: Goal, tracks: Array, target_id: int, linear: float
-    ) -> tuple[float, float, str]:
-        """The heading to take, the speed limit on it, and what stops the robot if anything does.
+    def mark_walked(self, position: Point) -> None:
+        """Mark the ground on which the target stands as free."""
+        self._costmap.mark_free(position, TRAIL_HALF_WIDTH_M)
 
-        `linear` is the speed that it has.
-        """
-        # Someone who has just walked out of the view is still beside the robot.
-        columns = (tracks[name].tolist() for name in ("id", "unseen_s", "position", "velocity"))
-        others = [
-            (p, v)
-            for n, unseen_s, p, v in zip(*columns, strict=True)
-            if n != target_id and unseen_s < 0.5
+    def steer(
+        self, robot: Pose, goal: Goal, others: Array, current_speed: float, delay_s: float
+    ) -> Steering:
+        """Choose a heading for the goal, and its speed limit. `others` are strangers' tracks."""
+        columns = (others[name].tolist() for name in ("position", "velocity", "unseen_s"))
+        walkers = [
+            Walker(position, velocity)
+            for position, velocity, unseen_s in zip(*columns, strict=True)
+            if unseen_s < STILL_NEAR_S
         ]
-        standing = [robot.point(*p) for p, v in others if math.hypot(*v) < WALKING]
-        heading = choose_heading(
-            self._surroundings, robot, goal, standing, not self._mount.pan, self._safety
+        standing = [
+            robot.point(*walker.position)
+            for walker in walkers
+            if math.hypot(*walker.velocity) < WALKING_SPEED
+        ]
+        radius = self._safety.robot_radius
+        view_angle = math.pi if self._mount.pan else FIXED_CAMERA_VIEW
+        heading = choose_heading(self._costmap, robot, goal, standing, radius, view_angle)
+
+        speed = max(goal.speed, current_speed)
+        collisions = [robot.point(*each) for each in predicted_collisions(walkers, speed, radius)]
+        limit, blocked_by = speed_limit(
+            self._costmap, robot, heading, speed, collisions, self._safety, delay_s
         )
-        speed = max(goal.speed, linear)
-        soon = [robot.point(*p) for p in meetings(others, speed, self._safety.robot_radius)]
-        return heading, *safe_speed(self._surroundings, robot, heading, speed, soon, self._safety)
+        return Steering(heading, limit, blocked_by)
+
+    def _check_floor(self, depth: DepthObservation) -> None:
+        """Clear the map if another floor was found, since every height in it was then wrong."""
+        height = float(depth.rays["eye"][0])
+        if self._camera_height is not None and abs(height - self._camera_height) > NEW_FLOOR_M:
+            self.clear_map()
+        self._camera_height = height

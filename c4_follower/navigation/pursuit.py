@@ -1,137 +1,160 @@
-"""Where to drive and where to look: along the target's trail, and after them when they vanish."""
+"""Chooses the goal for each frame: along the target's trail, or a search when they vanish."""
 
 import math
-from collections import deque
 from dataclasses import dataclass
 
-from c4_core.pose import Place, Pose, wrapped
+from c4_core.pose import Point, Pose, wrapped
 from c4_follower.navigation.controller import ControlSettings
+from c4_follower.navigation.trail import Trail
 
-SPACING_M, TRAIL_POINTS = 0.15, 200
-LOOKAHEAD_M = 0.8
-DISTANCE_GAIN = 2.2  # m/s for each metre
-START_GAP_M = 0.15  # a standing robot ignores less than this, so that it does not creep
+# The target's motion.
+WALKING_SPEED = 0.3  # m/s; anyone slower is standing
+VELOCITY_NOISE = 0.15  # m/s; a smaller speed is not fed forward
+MIN_SMOOTHING, SMOOTHING_PER_MPS = 0.35, 2.0  # a large change of velocity is adopted sooner
 PREDICT_S = 1.0  # for this long, someone out of sight is taken to walk on
-LEAD_S = 0.25  # the gaze leads a walker by the time that turning takes
+GAZE_LEAD_S = 0.25  # the gaze leads a walker by the time that turning takes
+WALKER_BRAKING = 2.0  # m/s², of someone who stops dead
+
+# Keeping the distance.
+DISTANCE_GAIN = 2.2  # m/s for each metre of error
+APPROACH_BRAKING_SHARE = 0.9  # of `max_acceleration`
+FEEDFORWARD_FADE_M = 0.25  # inside the following distance, over which their speed ceases to count
+MIN_DISTANCE_SHARE = 0.65  # of the following distance: the robot brakes hard rather than be nearer
+MIN_SPEED = 0.03
+# A standing robot sets off only for a larger error than this, so that it does not creep...
+START_ERROR_M = 0.15
+# ...or for someone who walks away faster than this, unless they are still this much too near.
+START_SPEED, TOO_NEAR_M = 0.25, 0.1
+
+# The length of the path that must be clear.
+PATH_MARGIN_M = 0.3  # beyond the lookahead point
+TARGET_CLEARANCE_M = 0.7  # it ends this far before the target, who is no obstacle
+SHORTEST_PATH_M = 0.3
+
+# Searching.
 ARRIVED_M = 0.45
 SEARCH_SPEED = 0.6
-SWEEP, SWEEP_S = 1.5, 4.5
-WALKING = 0.3  # m/s
-NEAREST = 0.65  # of the following distance: the robot brakes hard rather than come closer
-HALTING = 2.0  # m/s², of a walker who stops dead
+FACING_ANGLE = 0.3  # the sweep starts once the robot faces the way that they went, to within this
+SWEEP_ANGLE, SWEEP_PERIOD_S = 1.5, 4.5
 
 
 @dataclass
 class Goal:
-    """Angles are from the robot's heading."""
+    """Where to drive and where to look. Angles are from the robot's own heading."""
 
     heading: float
     speed: float
-    reach: float  # how far along the heading the way must be clear
-    gaze: float  # where the person is, or is thought to be
-    room: float = math.inf  # within which the robot must be able to stop, should they halt
+    path_m: float  # how far along the heading the way must be clear
+    gaze: float  # the bearing of the person, or of where they are thought to be
+    stop_within_m: float = math.inf  # the room that the robot would have if they stopped dead
 
 
 class Pursuit:
-    """All places are in the fixed frame."""
+    """Remembers where the target went. Positions, and `robot` poses, are in the fixed frame."""
 
-    def __init__(self, settings: ControlSettings, place: Place) -> None:
+    def __init__(self, settings: ControlSettings, position: Point) -> None:
         self._settings = settings
-        self.place, self._velocity = place, (0.0, 0.0)
-        self._trail: deque[Place] = deque([place], TRAIL_POINTS)
-        self._onward, self._side = 0.0, 1.0  # the direction in which they went; left or right
-        self._sweep_from = math.inf
+        self.position = position  # where they were last seen
+        self._velocity = 0.0, 0.0
+        self._trail = Trail(position)
+        self._departure_yaw = 0.0  # the direction in which they were last going
+        self._sweep_side = 1.0  # +1 if they were passing to the left, and -1 to the right
+        self._sweep_start_s: float | None = None
         self._arrived = False
 
-    def saw(self, place: Place, velocity: Place, robot: Pose, standing: bool) -> None:
+    def add_sighting(
+        self, position: Point, velocity: Point, robot: Pose, robot_standing: bool
+    ) -> None:
+        """Record where the target is now, which ends any search."""
         # The particles' mean velocity jitters, which would be felt in the base.
-        (vx, vy), (last_x, last_y) = velocity, self._velocity
-        share = min(0.35 + math.dist(velocity, self._velocity) * 2, 1)
-        velocity = last_x + share * (vx - last_x), last_y + share * (vy - last_y)
-        self.place, self._velocity, self._arrived = place, velocity, False
-        x, y = place[0] - robot.x, place[1] - robot.y
-        walking = math.hypot(*velocity) > WALKING
-        self._onward = math.atan2(velocity[1], velocity[0]) if walking else math.atan2(y, x)
-        round_us = (
-            x * velocity[1] - y * velocity[0] if walking else wrapped(self._onward - robot.yaw)
-        )
-        self._side, self._sweep_from = math.copysign(1, round_us), math.inf
-        distance = math.dist(place, (robot.x, robot.y))
-        if standing and distance < self._settings.follow_distance + START_GAP_M:
+        share = min(MIN_SMOOTHING + math.dist(velocity, self._velocity) * SMOOTHING_PER_MPS, 1)
+        vx, vy = self._velocity
+        vx, vy = vx + share * (velocity[0] - vx), vy + share * (velocity[1] - vy)
+        self.position, self._velocity = position, (vx, vy)
+        self._arrived, self._sweep_start_s = False, None
+
+        x, y = position[0] - robot.x, position[1] - robot.y
+        if math.hypot(vx, vy) > WALKING_SPEED:
+            self._departure_yaw = math.atan2(vy, vx)
+            self._sweep_side = math.copysign(1, x * vy - y * vx)
+        else:
+            self._departure_yaw = math.atan2(y, x)
+            self._sweep_side = math.copysign(1, wrapped(self._departure_yaw - robot.yaw))
+
+        if robot_standing and math.hypot(x, y) < self._settings.follow_distance + START_ERROR_M:
             self._trail.clear()  # there is no need to retrace their pacing about
-        if not self._trail or math.dist(place, self._trail[-1]) >= SPACING_M:
-            # Nor a loop, or a way that they came back along.
-            again = next(
-                (i for i, p in enumerate(self._trail) if math.dist(p, place) < SPACING_M), None
-            )
-            while again is not None and len(self._trail) > again:
-                self._trail.pop()
-            self._trail.append(place)
+        self._trail.add(position)
 
-    def expected(self, missing_s: float) -> Place:
+    def predict(self, missing_s: float) -> Point:
+        """Where they would be, `missing_s` after they were last seen."""
         seconds = min(missing_s, PREDICT_S)
-        return self.place[0] + self._velocity[0] * seconds, self.place[1] + self._velocity[
-            1
-        ] * seconds
+        (x, y), (vx, vy) = self.position, self._velocity
+        return x + vx * seconds, y + vy * seconds
 
-    def goal(self, robot: Pose, missing_s: float, standing: bool) -> Goal:
-        distance, bearing = _polar(robot, self.expected(missing_s))
-        walking = math.hypot(*self._velocity)
-        gaze = _polar(robot, self.expected(missing_s + LEAD_S * (walking > WALKING)))[1]
-        reach, heading = _polar(robot, self._carrot(robot))
-        left_m = math.dist(self.place, (robot.x, robot.y))
+    def goal(self, robot: Pose, missing_s: float, robot_standing: bool) -> Goal:
+        """Follow the trail; or, once they are out of sight, drive to its end and look around."""
+        target_speed = math.hypot(*self._velocity)
+        walking = target_speed > WALKING_SPEED
+        lead_s = GAZE_LEAD_S if walking else 0.0
+        _, gaze = _polar(robot, self.predict(missing_s + lead_s))
+        lookahead = self._trail.lookahead_point((robot.x, robot.y)) or self.position
+        lookahead_m, heading = _polar(robot, lookahead)
+        path_m = lookahead_m + PATH_MARGIN_M
+        to_last_seen_m = math.dist(self.position, (robot.x, robot.y))
+
         if missing_s <= PREDICT_S:
+            distance, bearing = _polar(robot, self.predict(missing_s))
             away = robot.yaw + bearing
             receding = self._velocity[0] * math.cos(away) + self._velocity[1] * math.sin(away)
-            speed = self._speed(distance, receding, standing)
-            room = distance - NEAREST * self._settings.follow_distance
-            room += max(receding, 0) ** 2 / (2 * HALTING)
-            if speed == 0 or left_m < ARRIVED_M:
-                return Goal(gaze, 0.0, 0.0, gaze, room)
-            return Goal(heading, speed, min(reach + 0.3, max(distance - 0.7, 0.3)), gaze, room)
+            speed = self._following_speed(distance, receding, robot_standing)
+            stop_within_m = distance - MIN_DISTANCE_SHARE * self._settings.follow_distance
+            stop_within_m += max(receding, 0) ** 2 / (2 * WALKER_BRAKING)
+            if speed <= 0 or to_last_seen_m < ARRIVED_M:
+                return Goal(gaze, 0.0, 0.0, gaze, stop_within_m)
+            path_m = min(path_m, max(distance - TARGET_CLEARANCE_M, SHORTEST_PATH_M))
+            return Goal(heading, speed, path_m, gaze, stop_within_m)
 
-        # Someone who stood still is hidden, not gone: wait at the usual distance.
-        stop_m = ARRIVED_M if walking > WALKING else self._settings.follow_distance + START_GAP_M
-        self._arrived |= left_m < stop_m
+        # Someone who was standing still is probably only hidden, so wait at the usual distance.
+        stop_at_m = ARRIVED_M if walking else self._settings.follow_distance + START_ERROR_M
+        self._arrived |= to_last_seen_m < stop_at_m
         if self._arrived:
-            # Face the way that they went, then sweep on round to that side and back.
-            onward = wrapped(self._onward - robot.yaw)
-            if abs(onward) < 0.3:
-                self._sweep_from = min(self._sweep_from, missing_s)
-            phase = max(missing_s - self._sweep_from, 0) * math.tau / SWEEP_S
-            look = wrapped(onward + self._side * SWEEP * (1 - math.cos(phase)) / 2)
-            return Goal(look, 0.0, 0.0, look)
-        return Goal(heading, max(walking, SEARCH_SPEED), min(reach + 0.3, left_m), gaze)
+            return self._sweep(robot, missing_s)
+        return Goal(heading, max(target_speed, SEARCH_SPEED), min(path_m, to_last_seen_m), gaze)
 
-    def _carrot(self, robot: Pose) -> Place:
-        """The first point of the trail past all those that the robot has as good as reached."""
-        here = robot.x, robot.y
-        reached = [i for i, p in enumerate(self._trail) if math.dist(p, here) < LOOKAHEAD_M]
-        for _ in range(reached[-1] + 1 if reached else 0):
-            self._trail.popleft()
-        # A detour can leave points behind without coming near them.
-        while len(self._trail) > 1 and math.dist(self._trail[1], here) < math.dist(
-            self._trail[0], here
-        ):
-            self._trail.popleft()
-        return self._trail[0] if self._trail else self.place
+    def _sweep(self, robot: Pose, missing_s: float) -> Goal:
+        """Turn to face the way that they went, and then sweep further to that side and back."""
+        departure = wrapped(self._departure_yaw - robot.yaw)
+        if self._sweep_start_s is None and abs(departure) < FACING_ANGLE:
+            self._sweep_start_s = missing_s
+        swept_s = 0.0 if self._sweep_start_s is None else missing_s - self._sweep_start_s
+        phase = swept_s * math.tau / SWEEP_PERIOD_S
+        gaze = wrapped(departure + self._sweep_side * SWEEP_ANGLE * (1 - math.cos(phase)) / 2)
+        return Goal(gaze, 0.0, 0.0, gaze)
 
-    def _speed(self, distance: float, receding: float, standing: bool) -> float:
-        """Close the gap, with their own speed fed forward. That fades inside the distance."""
-        gap = distance - self._settings.follow_distance
-        walking = receding * min(max(abs(receding) / 0.15 - 1, 0), 1)  # under 0.15 m/s is noise
-        closing = DISTANCE_GAIN * gap
-        if gap > 0:  # no faster than the acceleration limit can undo on arriving
-            braking = 0.9 * self._settings.max_acceleration
-            closing = (
-                math.sqrt(2 * braking * gap + (braking / DISTANCE_GAIN) ** 2)
-                - braking / DISTANCE_GAIN
-            )
-        speed = closing + walking * min(max(1 + gap / 0.25, 0), 1)
-        resting = standing and gap < START_GAP_M and (receding < 0.25 or gap < -0.1)
-        return 0.0 if resting or speed < 0.03 else speed
+    def _following_speed(self, distance: float, receding: float, robot_standing: bool) -> float:
+        """Proportional control of the distance, with the target's own speed fed forward."""
+        error_m = distance - self._settings.follow_distance
+        if error_m > 0:
+            # Close in no faster than the acceleration limit can undo on arriving.
+            braking = APPROACH_BRAKING_SHARE * self._settings.max_acceleration
+            knee = braking / DISTANCE_GAIN
+            correction = math.sqrt(2 * braking * error_m + knee**2) - knee
+        else:
+            correction = DISTANCE_GAIN * error_m
+        feedforward = receding * _ramp(abs(receding) / VELOCITY_NOISE - 1)
+        speed = correction + feedforward * _ramp(1 + error_m / FEEDFORWARD_FADE_M)
+
+        walking_away = receding >= START_SPEED and error_m >= -TOO_NEAR_M
+        stay = robot_standing and error_m < START_ERROR_M and not walking_away
+        return 0.0 if stay or speed < MIN_SPEED else speed
 
 
-def _polar(robot: Pose, place: Place) -> tuple[float, float]:
-    x, y = place[0] - robot.x, place[1] - robot.y
+def _ramp(value: float) -> float:
+    """Clamp to between 0 and 1."""
+    return min(max(value, 0), 1)
+
+
+def _polar(robot: Pose, point: Point) -> tuple[float, float]:
+    """The range and bearing of a point from the robot."""
+    x, y = point[0] - robot.x, point[1] - robot.y
     return math.hypot(x, y), wrapped(math.atan2(y, x) - robot.yaw)

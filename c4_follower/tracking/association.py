@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from c4_core.arrays import Array
-from c4_core.pose import Place
+from c4_core.pose import Point
 from c4_follower.reid.descriptor import distances
 from c4_follower.tracking.measurements import Measurement
 from c4_follower.tracking.track import Track
@@ -108,7 +108,7 @@ def _image_row_cost(track: Track, measurement: Measurement, unseen_s: float) -> 
     return (shift_px / sigma_px) ** 2
 
 
-def _is_clutter(position: Place, clutter: Array, track_distance_m: float, unbroken: bool) -> bool:
+def _is_clutter(position: Point, clutter: Array, track_distance_m: float, unbroken: bool) -> bool:
     """Whether something was already at `position` as no one: a pillar, or a passer-by."""
     if not len(clutter):
         return False

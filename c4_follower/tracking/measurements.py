@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from c4_core.arrays import Array
-from c4_core.pose import Place, Pose
+from c4_core.pose import Point, Pose
 from c4_core.rows import depth_sigma
 from c4_follower.tracking.particles import Covariance
 
@@ -25,7 +25,7 @@ MIN_RANGE_SIGMA_M, MAX_RANGE_SIGMA_M = 1e-3, 100
 class Measurement:
     """One sighting of what may be a person."""
 
-    position: Place  # in the fixed frame, as is the covariance
+    position: Point  # in the fixed frame, as is the covariance
     covariance: Covariance
     range_m: float  # from the camera
     range_sigma_m: float
@@ -35,7 +35,7 @@ class Measurement:
 
 
 def measure(
-    detections: Array, hypotheses: Array | None, fixed_from_camera: Pose
+    detections: Array, hypotheses: Array, fixed_from_camera: Pose
 ) -> tuple[list[Measurement], Array]:
     """The frame's measurements, and an array of their descriptors.
 
@@ -46,15 +46,13 @@ def measure(
     boxes = detections["box"].tolist()
     scores = detections["score"].tolist()
     descriptors = detections["appearance"]
-    if hypotheses is not None:
-        indices = _undetected(hypotheses, positions)
-        if indices:
-            undetected = hypotheses.take(indices)
-            positions += undetected["position"].tolist()
-            sigmas += depth_sigma(undetected["position"]).tolist()
-            boxes += undetected["box"].tolist()
-            scores += [0.0] * len(undetected)
-            descriptors = np.concatenate([descriptors, undetected["appearance"]])
+    if indices := _undetected(hypotheses, positions):
+        undetected = hypotheses.take(indices)
+        positions += undetected["position"].tolist()
+        sigmas += depth_sigma(undetected["position"]).tolist()
+        boxes += undetected["box"].tolist()
+        scores += [0.0] * len(undetected)
+        descriptors = np.concatenate([descriptors, undetected["appearance"]])
 
     rotation = Pose(yaw=fixed_from_camera.yaw)
     measurements, kept = [], []

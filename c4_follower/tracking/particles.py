@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from c4_core.pose import Place
+from c4_core.pose import Point
 from c4_follower import _loops  # type: ignore[attr-defined]
 
 PARTICLES = 256
@@ -48,7 +48,7 @@ class ParticleFilter:
     estimate: Estimate
 
     def __init__(
-        self, position: Place, covariance: Covariance, rng: random.Random, count: int = PARTICLES
+        self, position: Point, covariance: Covariance, rng: random.Random, count: int = PARTICLES
     ) -> None:
         """Starts from one measurement."""
         self._rng = rng
@@ -72,7 +72,7 @@ class ParticleFilter:
         )
         self.estimate = Estimate._make(moments)
 
-    def update(self, position: Place, covariance: Covariance) -> None:
+    def update(self, position: Point, covariance: Covariance) -> None:
         """Weighs the particles by a measurement, and resamples them."""
         offset = self._rng.random()
         moments = _loops.resample_particles(

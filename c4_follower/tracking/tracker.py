@@ -9,7 +9,7 @@ from itertools import count
 import numpy as np
 
 from c4_core.arrays import Array
-from c4_core.pose import Place, Pose
+from c4_core.pose import Point, Pose
 from c4_core.rows import TRACK
 from c4_core.settings import Settings, setting
 from c4_follower.motion import Motion, Odometer
@@ -60,12 +60,10 @@ class Tracker:
         self._odometer = Odometer()
         self._tracks: list[Track] = []
         self._ended: deque[Track] = deque(maxlen=MAX_TRACKS)  # whose people may yet come back
-        self._clutter: deque[list[Place]] = deque(maxlen=CLUTTER_FRAMES)  # a list for each frame
+        self._clutter: deque[list[Point]] = deque(maxlen=CLUTTER_FRAMES)  # a list for each frame
         self._stamp = -math.inf
 
-    def update(
-        self, stamp: float, detections: Array, hypotheses: Array | None, motion: Motion
-    ) -> Array:
+    def update(self, stamp: float, detections: Array, hypotheses: Array, motion: Motion) -> Array:
         """Takes in one frame, and returns the confirmed `TRACK` rows.
 
         A row's `unseen_s` is 0 if this frame saw the person, and positive if it did not.

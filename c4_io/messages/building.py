@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from c4_core.arrays import Array
-from c4_core.rows import Command
+from c4_core.command import Command
 from c4_io.messages.clouds import pack_rows
 
 

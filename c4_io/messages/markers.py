@@ -3,12 +3,15 @@
 from typing import Any
 
 from c4_core.pose import Pose
+from c4_core.rows import ends_at_drop, ends_at_obstacle
 from c4_io.drawing import DROP, OBSTACLE, Colour, track_colour
 from c4_io.messages.building import Builder
-from c4_pipeline.pipeline import Result
+from c4_pipeline.result import Result
 
 _CYLINDER, _POINTS, _TEXT = 3, 8, 9
 _DELETE_ALL = 3
+_BODY_SIZE, _LABEL_SIZE, _DOT_SIZE = (0.45, 0.45, 1.7), (0, 0, 0.3), (0.05, 0.05, 0)
+_LABEL_HEIGHT_M = 1.95
 
 
 def markers(build: Builder, header: Any, result: Result, base_from_camera: Pose) -> Any:
@@ -21,15 +24,20 @@ def markers(build: Builder, header: Any, result: Result, base_from_camera: Pose)
         return build.new("visualization_msgs/Marker", header=header, **fields)
 
     shown = [build.new("visualization_msgs/Marker", header=header, action=_DELETE_ALL)]
-    for n, (x, y) in zip(result.tracks["id"].tolist(), result.tracks["position"], strict=True):
-        colour = track_colour(result, n)
-        shown.append(marker("body", colour, (x, y, 0.85), (0.45, 0.45, 1.7), id=n, type=_CYLINDER))
-        shown.append(marker("id", colour, (x, y, 1.95), (0, 0, 0.3), id=n, type=_TEXT, text=str(n)))
-    if (rays := result.scene.obstacles) is not None:
-        kinds = ("obstacles", OBSTACLE, rays["top"] > 0), ("drops", DROP, rays["top"] == 0)
-        for name, colour, which in kinds:
-            ends = base_from_camera.apply(rays["position"][which])
-            if points := [build.xyz((x, y, 0), "Point") for x, y in ends]:
-                dots = {"type": _POINTS, "points": points}
-                shown.append(marker(name, colour, (0, 0, 0), (0.05, 0.05, 0), **dots))
+    tracks = result.tracks
+    for track_id, (x, y) in zip(tracks["id"].tolist(), tracks["position"], strict=True):
+        colour = track_colour(result, track_id)
+        centre, over_head = (x, y, _BODY_SIZE[2] / 2), (x, y, _LABEL_HEIGHT_M)
+        shown.append(marker("body", colour, centre, _BODY_SIZE, id=track_id, type=_CYLINDER))
+        label = {"id": track_id, "type": _TEXT, "text": str(track_id)}
+        shown.append(marker("id", colour, over_head, _LABEL_SIZE, **label))
+
+    rays = result.scene.obstacles
+    for name, colour, selected in (
+        ("obstacles", OBSTACLE, ends_at_obstacle(rays)),
+        ("drops", DROP, ends_at_drop(rays)),
+    ):
+        ends = base_from_camera.apply(rays["position"][selected])
+        if points := [build.xyz((x, y, 0), "Point") for x, y in ends]:
+            shown.append(marker(name, colour, (0, 0, 0), _DOT_SIZE, type=_POINTS, points=points))
     return build.new("visualization_msgs/MarkerArray", markers=shown)

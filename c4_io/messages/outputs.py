@@ -1,6 +1,6 @@
-"""The messages that the suite publishes, and that a replay records.
+"""The messages that the suite publishes and that a replay records, and reading them back.
 
-Each function returns a maker of the message for each topic, so that only wanted ones are built.
+Each `*_topics` function returns a factory for each topic, so that only wanted messages are built.
 """
 
 import math
@@ -12,63 +12,86 @@ import cv2
 import numpy as np
 
 from c4_core.arrays import Array
+from c4_core.errors import InputError
 from c4_core.pose import Pose
 from c4_core.rows import HYPOTHESIS, rows
 from c4_follower.mount import MountSettings
-from c4_follower.states import MOVING
 from c4_io.drawing import draw_result
 from c4_io.messages.building import Builder
 from c4_io.messages.clouds import read_rows
 from c4_io.messages.markers import markers
-from c4_pipeline.pipeline import Result
+from c4_pipeline.health.camera_check import CameraCheck, Change
+from c4_pipeline.health.ego_motion import ViewMotion
+from c4_pipeline.result import Result
 from c4_stereo.ground import Ground
-from c4_stereo.scene import ASSUMED_GROUND
+from c4_stereo.scene import ASSUMED_GROUND, Scene, SearchArea
 
-Makers = dict[str, Callable[[], Any]]
+Factories = dict[str, Callable[[], Any]]
+
+# The one row of `c4/camera_check`.
+CAMERA_CHECK = np.dtype([("image_change", "<i4"), ("depth_change", "<i4"), ("view_motion", "<i4")])
 
 
 def read_ground(message: Any) -> Ground | None:
+    """The plane of a `c4/ground` message, unless it is not under the camera."""
     foot = np.array([getattr(message.pose.position, axis) for axis in "xyz"])
     height = math.hypot(*foot)
     return Ground(foot / height, height) if 0 < foot[1] <= height < math.inf else None
 
 
-def read_hypotheses(cloud: Any | None) -> Array | None:
-    """None stands for "depth cannot say where to look", which travels as one row of NaN."""
-    if cloud is None:
-        return None
-    found = read_rows(cloud, HYPOTHESIS)
-    return None if np.isnan(found["position"]).any() else found
+def read_hypotheses(cloud: Any, ground: Ground | None = None) -> Scene:
+    """The scene of a `c4/hypotheses` cloud. One row of NaN asks for the whole frame."""
+    hypotheses = read_rows(cloud, HYPOTHESIS)
+    if np.isnan(hypotheses["position"]).any():
+        return Scene(True, ground)
+    return Scene(True, ground, SearchArea.HYPOTHESES, hypotheses)
 
 
-def camera_topics(build: Builder, result: Result) -> Makers:
+def read_camera_check(cloud: Any) -> CameraCheck:
+    try:
+        ((image, depth, view_motion),) = read_rows(cloud, CAMERA_CHECK).tolist()
+        return CameraCheck(Change(image), Change(depth), ViewMotion(view_motion))
+    except ValueError as error:
+        raise InputError(f"c4/camera_check must hold one valid row: {error}") from None
+
+
+def camera_topics(build: Builder, result: Result) -> Factories:
     """The messages in the camera's frame."""
     header, scene = partial(build.header, result.stamp_ns, result.frame_id), result.scene
     ground = scene.ground or ASSUMED_GROUND
 
-    def seen(found: Array | None) -> Any:
-        """x, y and z are each row's feet, in the optical frame."""
-        if found is None:
-            found = rows(HYPOTHESIS, 1, box=np.nan, position=np.nan)
-        return build.cloud(header(), found, ground.to_optical(found["position"]))
+    def cloud(records: Array) -> Any:
+        """x, y and z are each row's place on the floor, in the optical frame."""
+        return build.cloud(header(), records, ground.to_optical(records["position"]))
 
-    def foot() -> Any:
+    def hypotheses() -> Any:
+        if scene.search_area is SearchArea.WHOLE_FRAME:
+            return cloud(rows(HYPOTHESIS, 1, box=np.nan, position=np.nan))
+        return cloud(scene.hypotheses)
+
+    def camera_check() -> Any:
+        check = result.camera_check
+        row = np.array([(check.image, check.depth, check.view_motion)], CAMERA_CHECK)
+        return build.cloud(header(), row, np.zeros((1, 3)))
+
+    def ground_pose() -> Any:
         """The spot under the camera, with x along the view and z up."""
         pose = build.pose(ground.down * ground.height, cv2.Rodrigues(ground.axes.T)[0].ravel())
         return build.new("geometry_msgs/PoseStamped", header=header(), pose=pose)
 
-    makers: Makers = {
-        "c4/hypotheses": partial(seen, scene.hypotheses),
-        "c4/detections": partial(seen, result.detections),
+    factories: Factories = {
+        "c4/camera_check": camera_check,
+        "c4/hypotheses": hypotheses,
+        "c4/detections": partial(cloud, result.detections),
     }
-    if scene.obstacles is not None:
-        makers["c4/obstacles"] = partial(seen, scene.obstacles)
+    if scene.has_depth:
+        factories["c4/obstacles"] = partial(cloud, scene.obstacles)
     if scene.ground:
-        makers["c4/ground"] = foot
-    return makers
+        factories["c4/ground"] = ground_pose
+    return factories
 
 
-def base_topics(build: Builder, mount: MountSettings, result: Result) -> Makers:
+def base_topics(build: Builder, mount: MountSettings, result: Result) -> Factories:
     """The messages in the base's frame."""
     header, tracks = partial(build.header, result.stamp_ns, mount.base_frame), result.tracks
 
@@ -79,18 +102,19 @@ def base_topics(build: Builder, mount: MountSettings, result: Result) -> Makers:
 
     feet = np.column_stack([tracks["position"], np.zeros(len(tracks))])
     camera = mount.base_from_camera(result.motion.pan)
-    makers: Makers = {
+    factories: Factories = {
         "c4/tracks": lambda: build.cloud(header(), tracks, feet),
         "c4/markers": lambda: markers(build, header(), result, camera),
     }
     # Another controller may drive on this, so it ends whenever our own commands do.
-    if result.decision and result.decision.state in MOVING:
-        for position in tracks["position"][tracks["id"] == result.target]:
-            makers["c4/target"] = partial(target, *position)
-    return makers
+    if result.decision.may_move:
+        for position in result.target_position:
+            factories["c4/target"] = partial(target, *position)
+    return factories
 
 
-def debug_topics(build: Builder, result: Result, base_from_camera: Pose) -> Makers:
+def debug_topics(build: Builder, result: Result, base_from_camera: Pose) -> Factories:
+    """The annotated picture, if this process has the pixels."""
     if (frame := result.frame) is None:
         return {}
     header = partial(build.header, result.stamp_ns, result.frame_id)
@@ -100,10 +124,8 @@ def debug_topics(build: Builder, result: Result, base_from_camera: Pose) -> Make
 
 def camera_link(build: Builder, mount: MountSettings, result: Result) -> Any:
     """A `TFMessage` that puts the camera over the base, as the mount and the ground say."""
-    ground, camera = (
-        result.scene.ground or ASSUMED_GROUND,
-        mount.base_from_camera(result.motion.pan),
-    )
+    ground = result.scene.ground or ASSUMED_GROUND
+    camera = mount.base_from_camera(result.motion.pan)
     axes = cv2.Rodrigues(np.array([0.0, 0.0, camera.yaw]))[0] @ ground.axes
     place = camera.x, camera.y, ground.height
     link = build.new("geometry_msgs/TransformStamped", child_frame_id=result.frame_id)

@@ -1,1 +1,1 @@
-"""Recorded input through the whole pipeline, without ROS."""
+"""Reading recorded input as frames, and writing a replay's results."""

@@ -1,4 +1,4 @@
-"""Frames from a stream of messages that are not live, or that have no calibration."""
+"""Assembles frames from recorded messages, and guesses a calibration where there is none."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -23,9 +23,9 @@ _guessed = lru_cache(maxsize=2)(Camera.guessed)
 @dataclass
 class FootageSettings(Settings):
     field_of_view: float = setting(
-        1.1, "Horizontal, of footage with no calibration.", "rad", (0.1, 2.8)
+        1.1, "The horizontal field of view of footage with no calibration.", "rad", (0.1, 2.8)
     )
-    frame_rate: float = setting(15.0, "Of a folder of frames.", "Hz", (1, 240))
+    frame_rate: float = setting(15.0, "The frame rate of a folder of frames.", "Hz", (1, 240))
 
     def frame(self, stamp: int, image: Array, frame_id: str = "camera") -> Frame:
         camera = _guessed(image.shape[1], image.shape[0], self.field_of_view)
@@ -36,22 +36,26 @@ def frames_from(
     arrivals: Iterable[tuple[str, Callable[[], Any]]],
     camera: CameraSettings,
     topics: Mapping[str, str],
-    senses: RobotDecoder,
+    robot: RobotDecoder,
     uncalibrated: FootageSettings,
 ) -> Iterator[Frame | InputError]:
-    """`arrivals` are roles, each with a reader of its message."""
+    """Yield each frame, or the error that stands in its place. The robot's messages go to `robot`.
+
+    Each of `arrivals` is a role, and a function that reads its message.
+    """
     assembler = FrameAssembler(camera, {r: t for r, t in topics.items() if r not in ROBOT_ROLES})
     calibrated = "camera_info" in topics or camera.calibration
     for role, read in arrivals:
         try:
             message = read()
             if role in ROBOT_ROLES:
-                senses.add(role, message)
+                robot.add(role, message)
             elif not calibrated:
                 image, frame_id = decode_picture(message), frame_of(message)
                 yield uncalibrated.frame(stamp_ns(message), image, frame_id)
             else:
                 assembler.add(role, message)
-                yield from filter(None, [assembler.take()])
+                if frame := assembler.take():
+                    yield frame
         except InputError as error:
             yield error

@@ -14,13 +14,12 @@ from c4_core.arrays import Array
 from c4_core.boxes import clipped
 from c4_core.errors import InputError
 from c4_follower.mount import MountSettings
-from c4_follower.states import Decision
 from c4_io.bags.types import STORE, build
 from c4_io.drawing import draw_result
 from c4_io.footage import VideoFile
 from c4_io.messages.names import REPLAY_NAMESPACE
 from c4_io.messages.outputs import base_topics, camera_link, camera_topics
-from c4_pipeline.pipeline import Result
+from c4_pipeline.result import Decision, Result
 from c4_stereo.frame import Frame
 
 SEEN_S = 0.3  # a track that has been out of sight for longer is not listed
@@ -28,6 +27,7 @@ OUTPUTS = "replay.mp4", "tracks.txt", "frames.jsonl", "bag"
 
 
 def check_free(folder: Path, source: Path, force: bool) -> None:
+    """Refuse an output folder in which the input, or without `force` anything, would be lost."""
     for path in (folder / name for name in OUTPUTS):
         if source.resolve().is_relative_to(path.resolve()):
             raise InputError(f"the results would replace the input {source}: choose another --out")
@@ -36,7 +36,10 @@ def check_free(folder: Path, source: Path, force: bool) -> None:
 
 
 class Recording:
-    """Streams to disk. `files` closes everything, so an interrupted replay stays readable."""
+    """Writes each result to the video, the text files and the bag.
+
+    `files` closes them all, so that an interrupted replay stays readable.
+    """
 
     def __init__(self, folder: Path, rate: float, mount: MountSettings, files: ExitStack) -> None:
         video, tracks, frames, bag = (folder / name for name in OUTPUTS)
@@ -56,7 +59,6 @@ class Recording:
 
     def write(self, result: Result) -> None:
         assert result.frame
-        assert result.decision
         self._count += 1
         picture = draw_result(result.frame, result, self._mount.base_from_camera(result.motion.pan))
         self._video.write(picture)
@@ -78,13 +80,14 @@ class Recording:
             "tracks": [{"id": n, "box": box, "position": place} for n, box, place in listed],
             "target": decision.target,
             "state": decision.state.value,
+            "reason": decision.reason.value,
             "command": {name: round(value, 4) for name, value in asdict(decision.command).items()},
         }
         self._frames.write(json.dumps(record) + "\n")
 
     def _write_bag(self, result: Result, decision: Decision, picture: Array) -> None:
-        makers = camera_topics(build, result) | base_topics(build, self._mount, result)
-        messages = {topic: make() for topic, make in makers.items()}
+        factories = camera_topics(build, result) | base_topics(build, self._mount, result)
+        messages = {topic: make() for topic, make in factories.items()}
         messages["c4/state"] = build.new("std_msgs/String", data=decision.state.value)
         messages["c4/debug_image/compressed"] = build.new(
             "sensor_msgs/CompressedImage",

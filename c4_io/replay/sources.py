@@ -25,6 +25,8 @@ from c4_stereo.frame import Frame
 
 @dataclass
 class Source:
+    """Recorded input that has been opened."""
+
     frames: Iterator[Frame | InputError]  # an error stands for something that could not be used
     count: int | None
     rate: float
@@ -33,19 +35,19 @@ class Source:
 
 
 @contextmanager
-def open_source(path: Path, values: Mapping[str, Any], senses: RobotDecoder) -> Iterator[Source]:
-    """Open the input. What a bag says of the robot goes into `senses` as frames are read."""
+def open_source(path: Path, values: Mapping[str, Any], robot: RobotDecoder) -> Iterator[Source]:
+    """Open the input. What a bag says of the robot goes into `robot` as frames are read."""
     with ExitStack() as cleanup:
         is_bag = files_of(path)
-        yield _bag(Bag(path, cleanup), values, senses) if is_bag else _footage(path, values)
+        yield _bag(Bag(path, cleanup), values, robot) if is_bag else _footage(path, values)
 
 
-def _bag(bag: Bag, values: Mapping[str, Any], senses: RobotDecoder) -> Source:
+def _bag(bag: Bag, values: Mapping[str, Any], robot: RobotDecoder) -> Source:
     camera, topics = find_topics(bag.types, bag.sample, values)
     times = [entry.time_ns for entry in islice(bag.read([topics["image"]]), 16)]
     rate = 1e9 / max(np.median(np.diff(times)), 1) if len(times) > 1 else 15.0
     arrivals = ((role, entry.message) for role, entry in bag.entries(topics))
-    frames = frames_from(arrivals, camera, topics, senses, FootageSettings.pick(values))
+    frames = frames_from(arrivals, camera, topics, robot, FootageSettings.pick(values))
     found = ", ".join(f"{role} {topic}" for role, topic in topics.items())
     count = bag.counts[topics["image"]]
     return Source(frames, count, float(rate), f"{camera.kind}: {found}", lambda: bag.notes)

@@ -1,4 +1,4 @@
-"""What is timed: simulated scenes at each size, and recorded footage."""
+"""The cases that are timed: simulated scenes at each size, and recorded footage."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -36,22 +36,22 @@ class Case:
         return self.frames[0].camera.width, self.frames[0].camera.height
 
     def stream(self, count: int) -> Iterator[Frame]:
-        """The frames forward and backward in turn, so that no one jumps."""
+        """Yield `count` frames, playing forward and backward in turn so that no one jumps."""
         order = self.frames + self.frames[-2:0:-1]
         for index in range(count):
             yield replace(order[index % len(order)], stamp_ns=index * 10**9 // RATE_HZ)
 
 
 def simulated(scene: str, size: Size, stereo: bool = False) -> Case:
-    """The same view across at every size, from a robot that stands still."""
-    random = np.random.default_rng(0)
-    world, renderer = hall(random), Renderer(random, size=size, focal=size[0] * 500 / 640)
+    """Render a scene from a robot that stands still, with the same view at every size."""
+    rng = np.random.default_rng(0)
+    world, renderer = hall(rng), Renderer(rng, size=size, focal=size[0] * 500 / 640)
     while len(world.walkers) < PEOPLE[scene]:
-        top, bottom = random.integers(30, 220, (2, 3)).tolist()
-        poses = draw_figure(top, bottom, random)
-        ranges = random.uniform(3.5, 8, (2, 1))
-        path = ranges * np.c_[np.ones(2), random.uniform(-0.55, 0.55, 2)]
-        world.walkers.append(Walker.at_speed(poses, path, 0.8, random.uniform(1.6, 1.9)))
+        top, bottom = rng.integers(30, 220, (2, 3)).tolist()
+        poses = draw_figure(top, bottom, rng)
+        ranges = rng.uniform(3.5, 8, (2, 1))
+        path = ranges * np.c_[np.ones(2), rng.uniform(-0.55, 0.55, 2)]
+        world.walkers.append(Walker.at_speed(poses, path, 0.8, rng.uniform(1.6, 1.9)))
     del world.walkers[PEOPLE[scene] :]
     camera, frames = Camera.pinhole(renderer.matrix, *size), []
     right = replace(camera, projection=camera.matrix @ np.c_[np.eye(3), (-BASELINE_M, 0, 0)])
@@ -68,8 +68,8 @@ def simulated(scene: str, size: Size, stereo: bool = False) -> Case:
 
 
 def recorded(path: Path, sizes: list[Size]) -> Iterator[Case]:
-    """Footage with depth keeps its own size."""
-    with open_source(path, {}, Replay({}).senses) as source:
+    """Yield footage at each size or, if it has depth, only at its own."""
+    with open_source(path, {}, Replay({}).robot) as source:
         frames = [each for each in islice(source.frames, 4 * FRAMES) if isinstance(each, Frame)]
     if not frames:
         raise InputError(f"{path} has no usable frames: `c4 replay` says why")

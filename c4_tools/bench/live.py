@@ -28,14 +28,14 @@ START_S = 60.0
 
 
 def time_nodes(case: Case, words: list[str], label: str, samples: int) -> list[Timing]:
-    """CPU at 15 Hz, and then the rate and the latency at 30 Hz."""
+    """Measure the start, the CPU time at 15 Hz, and the rate and the latency at 30 Hz."""
 
     def timing(name: str, seconds: list[float], megabytes: float | None = None) -> Timing:
         return Timing(case.name, case.size, f"{label}, {name}", seconds, megabytes, slowed=True)
 
     with ExitStack() as cleanup:
-        rig = _Rig(case)
-        cleanup.callback(rig.destroy_node)
+        robot = _FakeRobot(case)
+        cleanup.callback(robot.destroy_node)
         started = time.time()
         command = [*C4, "follow", "autostart:=true", *words]
         process = cleanup.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL))
@@ -43,37 +43,39 @@ def time_nodes(case: Case, words: list[str], label: str, samples: int) -> list[T
         if slowdown() > 1:  # the camera must not share the simulated core, which is the last
             cleanup.callback(os.sched_setaffinity, 0, cores := os.sched_getaffinity(0))
             os.sched_setaffinity(0, {min(cores)})
-        while not rig.commands:
-            rig.play(1, 15)
+        while not robot.commands:
+            robot.play(1, 15)
             if process.poll() is not None or time.time() > started + START_S:
                 raise InputError(f"`c4 follow {' '.join(words)}` sent no command")
-        timings = [timing("start to first command", [rig.commands[0] - started])]
-        rig.play(FRAMES, 15)
+        timings = [timing("start to first command", [robot.commands[0] - started])]
+        robot.play(FRAMES, 15)
 
         pids = family(process.pid)
-        before, rig.commands = cpu_seconds(pids), []
-        rig.play(samples, 15)
-        cpu = (cpu_seconds(pids) - before) / max(len(rig.commands), 1)
+        before, robot.commands = cpu_seconds(pids), []
+        robot.play(samples, 15)
+        cpu = (cpu_seconds(pids) - before) / max(len(robot.commands), 1)
         timings.append(timing("CPU a frame at 15 Hz", [cpu], peak_megabytes(pids)))
         timings[-1].slowed = False
 
-        rig.watch_latency()
-        rig.play(FRAMES, 30)
-        rig.commands, rig.latencies = [], []
-        rig.play(2 * samples, 30)
-        timings.append(timing("period at 30 Hz", [2 * samples / 30 / max(len(rig.commands), 1)]))
-        return timings + [timing("stamp to command", rig.latencies)] * bool(rig.latencies)
+        robot.watch_latency()
+        robot.play(FRAMES, 30)
+        robot.commands, robot.latencies = [], []
+        robot.play(2 * samples, 30)
+        timings.append(timing("period at 30 Hz", [2 * samples / 30 / max(len(robot.commands), 1)]))
+        if robot.latencies:
+            timings.append(timing("stamp to command", robot.latencies))
+        return timings
 
 
-class _Rig(Node):
+class _FakeRobot(Node):
     """A camera and a base, with the middleware's default settings, as drivers have."""
 
     def __init__(self, case: Case) -> None:
         super().__init__("c4_bench", start_parameter_services=False)
-        self._moments = _moments(case)
+        self._messages = _messages(case)
         self._outputs = {
             role: self.create_publisher(message_class(TYPES_OF[role][0]), DEFAULT_TOPICS[role], 5)
-            for role in next(self._moments)
+            for role in next(self._messages)
         }
         self._twists = self._listen(TWISTS["twist"], "cmd_vel")
         self._targets: Any = None
@@ -82,14 +84,14 @@ class _Rig(Node):
         self._due = 0.0
 
     def watch_latency(self) -> None:
-        """A `Twist` has no stamp. The target bears the image's, and is sent after the command."""
-        self._targets = self._listen(OUTPUTS["c4/target"].kind, "c4/target")
+        """Measure latency on `c4/target`, which follows the command and has the image's stamp."""
+        self._targets = self._listen(OUTPUTS["c4/target"].type_name, "c4/target")
 
     def play(self, count: int, rate_hz: float) -> None:
         for _ in range(count):
             self._due = max(self._due, time.monotonic() - 0.01) + 1 / rate_hz
             stamp = build.header(time.time_ns(), "").stamp
-            for role, message in next(self._moments).items():
+            for role, message in next(self._messages).items():
                 message.header.stamp = stamp
                 self._outputs[role].publish(message)
             time.sleep(max(self._due - time.monotonic(), 0))
@@ -102,19 +104,21 @@ class _Rig(Node):
 
 
 def _taken(subscription: Any) -> Iterator[tuple[Any, int]]:
+    """Yield each queued message, with the time at which the middleware received it."""
     while taken := subscription.handle.take_message(subscription.msg_type, False):
         yield taken[0], taken[1]["received_timestamp"] or taken[1]["source_timestamp"]
 
 
-def _moments(case: Case) -> Iterator[dict[str, Any]]:
-    header, moments = build.header(0, "camera"), {}
+def _messages(case: Case) -> Iterator[dict[str, Any]]:
+    """Yield each frame's messages by role, building them only once."""
+    header, cache = build.header(0, "camera"), {}
     for frame in case.stream(10**9):
         assert isinstance(frame.depth, np.ndarray)
-        if id(frame.image) not in moments:
-            moments[id(frame.image)] = {
+        if id(frame.image) not in cache:
+            cache[id(frame.image)] = {
                 "odom": build.new("nav_msgs/Odometry", header=build.header(0, "odom")),
                 "camera_info": build.camera_info(header, frame.camera.matrix, *case.size),
                 "image": build.image(header, cv2.cvtColor(frame.image, cv2.COLOR_BGR2RGB), "rgb8"),
                 "depth": build.image(header, frame.depth, "16UC1"),
             }
-        yield moments[id(frame.image)]
+        yield cache[id(frame.image)]

@@ -9,9 +9,9 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
+from c4_bringup.settings import RECORDING_DEFAULTS
 from c4_detector import Detector
 from c4_detector.model_file import SHIPPED
-from c4_follower.motion import Motion
 from c4_io.bags.types import build
 from c4_io.messages.images import decode_picture
 from c4_pipeline.pipeline import Pipeline
@@ -38,13 +38,15 @@ STAGES = {
     "ranging": ["c4_pipeline.people:PeopleFinder.find"],
     "track": ["c4_follower.tracking.tracker:Tracker.update"],
     "identity": ["c4_follower.reid.identity:Identity.find"],
-    "control": ["c4_follower.follower:Follower.step"],
+    "camera check": ["c4_pipeline.health.camera_check:CameraChecker.check"],
+    "control": ["c4_follower.follower:Follower.observe", "c4_follower.follower:Follower.propose"],
+    "supervisor": ["c4_pipeline.supervisor:Supervisor.decide"],
 }
 WHOLE = "whole pipeline"
 
 
 def time_calls(case: Case, model: str, peer: Detector | None, samples: int) -> list[Timing]:
-    """Taking turns on each frame gives every call the same machine and the same cold caches."""
+    """Time the pipeline and each detector. They take turns, so all have the same cold caches."""
     calls: dict[str, Callable[[Frame], object]] = {WHOLE: _pipeline(model)}
     detectors = {
         f"detect, {name}": Detector.load(name) for name in dict.fromkeys([model, *SHIPPED])
@@ -64,7 +66,7 @@ def time_calls(case: Case, model: str, peer: Detector | None, samples: int) -> l
 
 
 def time_stages(case: Case, model: str, samples: int) -> list[Timing]:
-    """Of the pipeline, and of the two papers' models on a whole frame."""
+    """Time each stage of the pipeline, and of the two papers' models on a whole frame."""
     decoding = Timing(case.name, case.size, "stage: decode")
     for frame in case.stream(samples):
         encoding = "rgb8" if frame.image.ndim == 3 else "mono8"
@@ -87,9 +89,7 @@ def time_stages(case: Case, model: str, samples: int) -> list[Timing]:
 
 
 def _pipeline(model: str) -> Callable[[Frame], object]:
-    pipeline = Pipeline({"model": model, "drive_blind": True})
-    pipeline.follower.enable(True)
-    return lambda frame: pipeline.step(frame, Motion())
+    return Pipeline(model=model, **RECORDING_DEFAULTS).step
 
 
 def _detect(detector: Detector, frame: Frame) -> object:
@@ -104,7 +104,7 @@ def _seconds(call: Callable[[Any], object], argument: object) -> float:
 
 @contextmanager
 def _metered() -> Iterator[dict[str, float]]:
-    """While this lasts, each stage's own seconds are added to the dictionary."""
+    """Wrap the calls in `STAGES`, so that each adds its own seconds to the yielded dictionary."""
     spent: dict[str, float] = defaultdict(float)
     inner = [0.0]
 

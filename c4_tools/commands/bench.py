@@ -1,4 +1,4 @@
-"""`c4 bench`."""
+"""`c4 bench`: times every stage and interface, beside a peer."""
 
 import json
 import os
@@ -20,20 +20,16 @@ from c4_tools.bench.stages import time_calls, time_stages
 from c4_tools.executable import C4
 
 USUAL_SIZE = 640, 480
-# Within the folder of test data, where there is one.
+# Real footage is timed too if `C4_DATA` names the folder of test data.
 FOOTAGE = "videos/eth_crossing.mp4", "bags/lab_rgbd", "bags/eth_bahnhof_stereo"
-PEER = "../peers/fastestdet/FastestDet.onnx"
 
 
 def run(options: Namespace) -> int:
     environment = embedded.environment(options.profile)
     if not environment.items() <= os.environ.items():
         os.execve(sys.executable, [*C4, *options.words], os.environ | environment)
-    data = Path(os.environ.get("C4_DATA", "../shared/data"))
-    peer_path = options.peer or (
-        find_spec("onnxruntime") and (data / PEER).exists() and data / PEER
-    )
-    peer = Detector.load(peer_path) if peer_path else None
+    data = Path(os.environ["C4_DATA"]) if "C4_DATA" in os.environ else None
+    peer = Detector.load(options.peer) if options.peer else None
     sizes = [options.size] if options.size else list(SIZES)
     timings: list[Timing] = []
     for case, interfaces in tqdm(_cases(options.input, data, sizes), leave=False, disable=None):
@@ -60,28 +56,30 @@ def run(options: Namespace) -> int:
     return 0
 
 
-def _cases(given: Path | None, data: Path, sizes: list[Size]) -> Iterator[tuple[Case, bool]]:
-    """One at a time, for their size. Each says whether the interfaces are timed on it too."""
+def _cases(given: Path | None, data: Path | None, sizes: list[Size]) -> Iterator[tuple[Case, bool]]:
+    """Yield each case, and whether to time the interfaces on it. They are too large to list."""
     if given:
         yield from ((case, True) for case in recorded(given, sizes))
         return
     for scene in PEOPLE:
         yield from ((simulated(scene, size), scene == "three people") for size in sizes)
     yield from ((simulated("three people", size, stereo=True), False) for size in sizes)
-    for path in (data / name for name in FOOTAGE if (data / name).exists()):
-        yield from ((case, False) for case in recorded(path, sizes))
+    for name in FOOTAGE:
+        if data and (data / name).exists():
+            yield from ((case, False) for case in recorded(data / name, sizes))
 
 
 def _time_nodes(case: Case, options: Namespace) -> Iterator[Timing]:
+    """Time the composed nodes and, at the usual size, the separate ones."""
     if not find_spec("rclpy"):
         print("The nodes are not timed: rclpy is missing.", file=sys.stderr)
         return
-    from c4_bringup.nodes.runner import started
+    from c4_bringup.nodes.runner import ros_context
     from c4_tools.bench.live import time_nodes
 
     os.environ.update(private_dds())
     forms = {"composed": "true", "separate": "false"}
-    with started([]) as signals:
+    with ros_context([]) as signals:
         for label in forms if case.size == USUAL_SIZE else ["composed"]:
             words = [f"composed:={forms[label]}", f"model:={options.model}"]
             yield from time_nodes(case, words, f"{label} nodes", options.samples)

@@ -1,4 +1,4 @@
-"""`c4 cloud`."""
+"""`c4 cloud`: exports one frame's points, with the floor and the people marked."""
 
 from argparse import Namespace
 from itertools import islice
@@ -10,8 +10,7 @@ from c4_core.errors import InputError
 from c4_follower.mount import MountSettings
 from c4_io.drawing import GROUND, TARGET, in_colour
 from c4_io.replay.sources import open_source
-from c4_pipeline.pipeline import Result
-from c4_stereo.depth import cloud_of
+from c4_pipeline.result import Result
 from c4_stereo.scene import ASSUMED_GROUND
 from c4_tools.replay import Replay, offline_values
 
@@ -27,12 +26,14 @@ def run(options: Namespace) -> int:
 
     values = offline_values(options.settings)
     replay = Replay(values)
-    with open_source(options.input, values, replay.senses) as source:
+    with open_source(options.input, values, replay.robot) as source:
         result = next(islice(replay.results(source.frames), options.frame - 1, None), None)
     if result is None:
-        few = InputError(f"{options.input} has only {replay.count} usable frames: lower --frame")
-        raise few if replay.count else replay.why_nothing()
-    points, colours = marked_cloud(result, replay.senses.mount)
+        too_few = InputError(
+            f"{options.input} has only {replay.count} usable frames: lower --frame"
+        )
+        raise too_few if replay.count else replay.why_no_results()
+    points, colours = marked_cloud(result, replay.pipeline.mount)
     cloud = open3d.geometry.PointCloud(open3d.utility.Vector3dVector(points))
     cloud.colors = open3d.utility.Vector3dVector(colours[:, ::-1] / 255)
     options.out.parent.mkdir(parents=True, exist_ok=True)
@@ -46,7 +47,7 @@ def run(options: Namespace) -> int:
 
 def marked_cloud(result: Result, mount: MountSettings) -> tuple[Array, Array]:
     """(N, 3) points in the base frame, with z from the floor; and their BGR colours."""
-    if not (result.frame and (cloud := cloud_of(result.frame))):
+    if not (result.frame and (cloud := result.scene.cloud)):
         raise InputError("the input has no depth")
     ground = result.scene.ground or ASSUMED_GROUND
     points = cloud.points.T.astype(float) @ ground.axes.T + (0, 0, ground.height)

@@ -1,4 +1,4 @@
-"""`c4 doctor`."""
+"""`c4 doctor`: says what would stop the robot from following."""
 
 from argparse import Namespace
 from pathlib import Path
@@ -15,10 +15,10 @@ def run(options: Namespace) -> int:
 
         examine_bag(findings, Path(bag), values)
     else:
-        from c4_bringup.nodes.runner import started
+        from c4_bringup.nodes.runner import ros_context
         from c4_tools.doctor.live import LiveDoctor
 
-        with started([]):
+        with ros_context([]):
             LiveDoctor(findings, values).examine()
     print(findings)
     return 1 if findings.problems else 0

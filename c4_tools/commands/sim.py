@@ -1,4 +1,4 @@
-"""`c4 sim`."""
+"""`c4 sim`: closed-loop runs in the simulator, scored."""
 
 import json
 import multiprocessing
@@ -17,6 +17,8 @@ from c4_bringup.arguments import assignments, read_settings
 from c4_bringup.settings import NODE_SETTINGS, LaunchSettings
 from c4_core.arrays import Array
 from c4_core.errors import InputError
+from c4_follower.navigation.controller import ControlSettings
+from c4_follower.navigation.safety import SafetySettings
 from c4_io.drawing import draw_result, draw_text
 from c4_io.footage import VideoFile, pictures_in
 from c4_io.messages.cameras import CameraSettings
@@ -40,12 +42,12 @@ def run(options: Namespace) -> int:
     for folder in filter(None, (options.video, options.json and options.json.parent)):
         folder.mkdir(parents=True, exist_ok=True)
     runs = [(scenario, seed) for scenario in scenarios for seed in options.seeds]
-    one = partial(
+    run_one = partial(
         _run, values=values, people=people, baseline=options.baseline, videos=options.video
     )
-    jobs, fresh = max(min(options.jobs, len(runs)), 1), multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(jobs, fresh, configure_libraries) as pool:
-        records = list(tqdm(pool.map(one, runs), total=len(runs), leave=False, disable=None))
+    jobs, context = max(min(options.jobs, len(runs)), 1), multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(jobs, context, configure_libraries) as pool:
+        records = list(tqdm(pool.map(run_one, runs), total=len(runs), leave=False, disable=None))
     if options.json:
         options.json.write_text(json.dumps(records, indent=1) + "\n")
 
@@ -67,16 +69,20 @@ def _run(
     baseline: bool,
     videos: Path | None,
 ) -> dict[str, Any]:
+    """Run one seed of a scenario, and return its score."""
     scenario, seed = job
     trial = scenario.trial(seed, people)
-    pipeline = (NearestFollower if baseline else Pipeline)(settings_for(trial, values))
-    control = pipeline.follower.control
-    score = Score(pipeline.follower.safety.robot_radius, control.follow_distance, control.max_speed)
+    pipeline = (NearestFollower if baseline else Pipeline)(**settings_for(trial, values))
+    control, radius = (
+        pipeline.settings(ControlSettings),
+        pipeline.settings(SafetySettings).robot_radius,
+    )
+    score = Score(radius, control.follow_distance, control.max_speed, 1 / RATE_HZ)
     # Without the profile no time is charged, so that runs repeat exactly.
     slowdown = embedded.slowdown() if embedded.slowdown() > 1 else 0
     with closing(VideoFile((videos or Path()) / f"{scenario.name}_{seed}.mp4", RATE_HZ)) as video:
         for result in simulate(trial, pipeline, seed, values.get("camera") != "mono", slowdown):
-            score.add(trial.world, result)
+            score.add(trial.world, result.target_position)
             if videos and result.frame:
                 picture = draw_result(
                     result.frame, result, pipeline.mount.base_from_camera(result.motion.pan)
@@ -87,9 +93,9 @@ def _run(
 
 
 def _print_row(name: str, records: list[dict[str, Any]]) -> None:
-    wins, contacts, wrong_s, error = (
+    successes, contacts, wrong_s, error = (
         sum(each[key] for each in records)
         for key in ("success", "contacts", "wrong_person_s", "distance_error_m")
     )
-    success = f"{wins}/{len(records)}"
+    success = f"{successes}/{len(records)}"
     print(f"{name:22}{success:>8}{contacts:10}{wrong_s:12.1f} s{error / len(records):14.2f} m")

@@ -14,6 +14,8 @@ _SYNC = "synchronise the machines' clocks (chrony), or give every node the same 
 
 
 class Clocks:
+    """Collects each message's stamp and time of arrival, by role."""
+
     def __init__(self, simulated: bool = False) -> None:
         """If `simulated`, stamps are not meant to agree with the times of arrival."""
         self._simulated = simulated
@@ -25,7 +27,7 @@ class Clocks:
 
     @property
     def period_s(self) -> float | None:
-        """Between images, by their stamps."""
+        """The usual time between the images' stamps."""
         steps = np.diff([stamp for stamp, _ in self._times["image"]])
         return float(np.median(steps[steps > 0])) / 1e9 if (steps > 0).any() else None
 

@@ -11,11 +11,11 @@ class Findings:
         self.lines.append(("ok", text))
 
     def note(self, text: str) -> None:
-        """The robot would follow, but not at its best."""
+        """Add something with which the robot would follow, but not at its best."""
         self.lines.append(("note", text))
 
     def problem(self, text: str) -> None:
-        """`text` gives the cause and then the fix."""
+        """Add something that would stop it. `text` gives the cause and then the fix."""
         if ("PROBLEM", text) not in self.lines:
             self.lines.append(("PROBLEM", text))
 
@@ -25,5 +25,5 @@ class Findings:
 
     def __str__(self) -> str:
         count = self.problems
-        verdict = f"{count} problem{'s' * (count > 1)}" if count else "no problem found"
+        verdict = {0: "no problem found", 1: "1 problem"}.get(count, f"{count} problems")
         return "\n".join([*(f"{level:8}{text}" for level, text in self.lines), verdict])

@@ -1,4 +1,4 @@
-"""The doctor on a live graph. It only listens."""
+"""The doctor's checks of a live graph. It only listens, and never publishes a command."""
 
 import time
 from collections.abc import Mapping
@@ -6,7 +6,9 @@ from typing import Any
 
 from rclpy.node import Node
 
-from c4_bringup.nodes.drive import deaf_base, match_base
+from c4_bringup.interface import TWISTS
+from c4_bringup.nodes import base_graph
+from c4_bringup.nodes.matching import unpublished, wrong_type
 from c4_bringup.nodes.types import is_installed
 from c4_bringup.qos import overrides_for
 from c4_bringup.settings import DriveSettings, topic_names
@@ -14,10 +16,12 @@ from c4_core.errors import InputError
 from c4_io.messages.cameras import CameraSettings
 from c4_io.messages.roles import NONE, TF, TYPES_OF
 from c4_io.messages.topics import find_topics
+from c4_pipeline.supervisor import SupervisorSettings
 from c4_tools.doctor.findings import Findings
 from c4_tools.doctor.streams import Streams
 
 DISCOVERY_S, LONGEST_DISCOVERY_S = 1.5, 6.0
+CONFLICT_LISTENING_S = 1.5
 
 
 class LiveDoctor:
@@ -38,11 +42,12 @@ class LiveDoctor:
             if found := self._topics():
                 self._streams.check(*found)
             self._check_base()
+            self._check_other_publishers()
         finally:
             self._node.destroy_node()
 
     def _discover(self) -> None:
-        """DDS repeats a lost announcement only after seconds, so wait longer if much is missing."""
+        """Wait for discovery: longer if much is missing, since DDS resends only after seconds."""
         started = time.monotonic()
         time.sleep(DISCOVERY_S)
         roles, node = CameraSettings.pick(self._values).roles(), self._node
@@ -61,31 +66,34 @@ class LiveDoctor:
         return next((topic for topic in topics if topic in self._types), topics[0])
 
     def _topics(self) -> tuple[CameraSettings, dict[str, str]] | None:
-        """Those that the nodes would read or, failing that, those that they should be given."""
+        """Find the topics that the nodes would read or else those that they should be given."""
         camera = CameraSettings.pick(self._values)
         topics: dict[str, str] = {}
-        needed = camera.roles() + ["joint_states"] * self._values.get("pan", False)
-        extras = ["detections"] * bool(self._values.get("detections_topic"))
-        extras += ["joy"] * (DriveSettings.pick(self._values).joy_button >= 0)
-        for role in [*needed, *extras, "odom", "scan", *["tf", "tf_static"] * is_installed(TF)]:
+        needed, extras, optional = camera.roles(), [], ["odom", "scan"]
+        if self._values.get("pan"):
+            needed.append("joint_states")
+        if self._values.get("detections_topic"):
+            extras.append("detections")
+        if SupervisorSettings.pick(self._values).joy_button >= 0:
+            extras.append("joy")
+        if is_installed(TF):
+            optional += ["tf", "tf_static"]
+        for role in [*needed, *extras, *optional]:
             topic = self._published(role)
             if self._types.get(topic) in TYPES_OF[role]:
-                topics |= {} if role in extras else {role: topic}
+                if role not in extras:  # the doctor runs its own detector, and holds no button
+                    topics[role] = topic
             elif topic in self._types:
-                self._findings.problem(
-                    f"{topic} is {self._types[topic]}, not {' or '.join(TYPES_OF[role])}: "
-                    f"set {role}_topic"
-                )
-            elif role in needed + extras or self._values.get(f"{role}_topic", NONE) != NONE:
-                self._findings.problem(
-                    f"nothing publishes {topic}: start its driver, or set {role}_topic"
-                )
+                self._findings.problem(wrong_type(role, topic, [self._types[topic]]))
+            elif role not in optional or self._values.get(f"{role}_topic", NONE) != NONE:
+                self._findings.problem(unpublished(role, topic))
         if topics.keys() >= set(needed):
             self._findings.ok(f"camera:={camera.camera} on {', '.join(topics.values())}")
             return camera, topics
         return self._suggest(topics)
 
     def _suggest(self, good: dict[str, str]) -> tuple[CameraSettings, dict[str, str]] | None:
+        """Look for a camera under other names, keeping the `good` topics, and give its names."""
         values = {n: v for n, v in self._values.items() if not n.endswith("_topic")}
         values.pop("camera", None)
         values |= {f"{role}_topic": topic for role, topic in good.items()}
@@ -103,19 +111,46 @@ class LiveDoctor:
         return camera, topics
 
     def _check_base(self) -> None:
+        """Check that a base would receive the commands."""
         topic = self._names("cmd_vel")[0]
-        subscribers = self._node.get_subscriptions_info_by_topic(topic)
-        kind, problem = match_base(
-            topic, DriveSettings.pick(self._values).cmd_vel_type, subscribers
-        )
+        bases = base_graph.bases_on(self._node, topic)
+        cmd_vel_type = DriveSettings.pick(self._values).cmd_vel_type
+        twist, problem = base_graph.match_type(topic, cmd_vel_type, bases)
         durability = overrides_for(self._values, topic, "publisher").get("durability")
-        if problem := problem or deaf_base(topic, subscribers, durability == "transient_local"):
-            others = [
-                name for name, _ in self._node.get_topic_names_and_types() if "cmd_vel" in name
-            ]
-            others = [
-                name for name in others if self._node.count_subscribers(name) and name != topic
-            ]
-            self._findings.problem(problem + f" (there is {', '.join(others)})" * bool(others))
+        problem = problem or base_graph.why_unheard(topic, bases, durability == "transient_local")
+        if not problem:
+            self._findings.ok(f"a base takes {twist} on {topic}")
+            return
+        others = [
+            name
+            for name, _ in self._node.get_topic_names_and_types()
+            if "cmd_vel" in name and name != topic and self._node.count_subscribers(name)
+        ]
+        self._findings.problem(f"{problem} (there is {', '.join(others)})" if others else problem)
+
+    def _check_other_publishers(self) -> None:
+        """Name the other nodes that publish on `cmd_vel`. It is a problem if they really send."""
+        topic = self._names("cmd_vel")[0]
+        others = base_graph.other_publishers(self._node, topic)
+        if not others or self._types.get(topic) not in TWISTS.values():
+            return
+        conflict = base_graph.conflict(topic, others)
+        topics = [topic, "/diagnostics"] if "/diagnostics" in self._types else [topic]
+        commands, *diagnostics = self._streams.listen(topics, CONFLICT_LISTENING_S)
+        follower = self._node.resolve_topic_name("c4_follower")
+        reports = [
+            status.message
+            for messages in diagnostics
+            for message in messages
+            for status in message.status
+            if status.name == follower
+        ]
+        # Only a follower that is sending can tell its own commands from the others'.
+        follower_silent = all(report.startswith("disabled") for report in reports)
+        if (commands and follower_silent) or any(conflict in report for report in reports):
+            self._findings.problem(conflict)
         else:
-            self._findings.ok(f"a base takes {kind} on {topic}")
+            self._findings.note(
+                f"{' or '.join(others)} also publishes on {topic}: "
+                "it must be silent while the robot follows"
+            )

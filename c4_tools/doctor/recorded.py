@@ -1,4 +1,4 @@
-"""The doctor on a bag."""
+"""The doctor's checks of a bag."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
@@ -11,7 +11,7 @@ from c4_io.bags.bag import Bag, Entry
 from c4_io.messages.topics import find_topics
 from c4_tools.doctor.clocks import Clocks
 from c4_tools.doctor.findings import Findings
-from c4_tools.doctor.trial import FRAMES, examine
+from c4_tools.doctor.frames import FRAMES, check_frames
 
 
 def examine_bag(findings: Findings, path: Path, values: Mapping[str, Any]) -> None:
@@ -36,6 +36,6 @@ def examine_bag(findings: Findings, path: Path, values: Mapping[str, Any]) -> No
             findings.problem(str(error))
         else:
             findings.ok(f"camera:={camera.kind} on {', '.join(topics.values())}")
-            examine(findings, values, camera, topics, arrivals(), clocks)
+            check_frames(findings, values, camera, topics, arrivals(), clocks)
         for note in bag.notes:
             findings.note(f"{note}: the rest can be replayed")

@@ -1,1 +1,1 @@
-"""The closed loop between the rig and the pipeline, without ROS."""
+"""The closed loop between the simulator and the pipeline, without ROS."""

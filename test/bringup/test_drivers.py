@@ -7,7 +7,7 @@ import pytest
 from bagging import recorded, write_bag
 from scenes import standing
 
-from c4_core.rows import Command
+from c4_core.command import Command
 from c4_io.bags import types
 from c4_io.messages.cameras import presets
 from c4_io.messages.images import decode_depth
@@ -67,7 +67,7 @@ def test_the_stereo_image_proc_preset_follows_on_disparity(start):
 def test_best_effort_frames_and_a_calibration_sent_once(start):
     qos = {"image": qos_profile_sensor_data, "depth": qos_profile_sensor_data}
     robot = start(standing(FAR), "autostart:=true", qos=qos | {"camera_info": LATCHED})
-    robot.shoot()
+    robot.publish_frame()
     del robot.outputs["camera_info"]
     robot.until(lambda: robot.speed > 0.1)
     robot.until(lambda: "latency_ms" in robot.figures.get("/c4_follower", ()))

@@ -13,12 +13,11 @@ from c4_tools.simulation.loop import simulate
 
 PROBE = """
 import json, os, time, cv2
-from c4_bringup.embedded import Throttle
+from c4_bringup.embedded import ThrottledPipeline, pin_to_one_core
 from c4_detector import kernels
-throttle, started = Throttle(), time.monotonic()
-throttle.start()
-used = time.process_time()
-throttle.pay()
+pin_to_one_core()
+started, used = time.monotonic(), time.process_time()
+ThrottledPipeline([])
 cores, stalled = len(os.sched_getaffinity(0)), time.monotonic() - started
 print(json.dumps([kernels.INSTRUCTION_SET, cv2.checkHardwareSupport(11), cores, stalled / used]))
 """
@@ -42,7 +41,7 @@ def test_the_slowdown_follows_the_measured_clock(monkeypatch):
 def test_a_slow_cpu_drops_frames_in_the_closed_loop():
     def frames(slowdown):
         trial = replace(Scenario.load("straight").trial(0, []), seconds=1)
-        return sum(bool(each.frame) for each in simulate(trial, Pipeline({}), 0, slowdown=slowdown))
+        return sum(bool(each.frame) for each in simulate(trial, Pipeline(), 0, slowdown=slowdown))
 
     assert frames(0) == 15
     assert frames(10**6) == 1

@@ -6,35 +6,67 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from c4_follower import _loops as follower_loops
+from c4_follower import _loops
 
-randoms = st.integers(0, 2**31).map(np.random.default_rng)
-
-
-def a_map(draw, layers):
-    free = draw.uniform(0.9, 9, (31, 31)).astype(np.float32)
-    things = draw.uniform(0, 2, (layers, 31, 31, 3)) * (draw.random((layers, 31, 31, 1)) < 0.04)
-    return free, things.astype(np.float32)
+rngs = st.integers(0, 2**31).map(np.random.default_rng)
 
 
-@given(randoms)
-def test_trace(draw):
-    free, (things,) = a_map(draw, 1)
-    things[::2] = 1.2, 0, 0  # drops from an earlier frame
-    tops = draw.choice([np.nan, 0, 0.2, 0.7], 9).astype(np.float32)
-    rays = draw.uniform(-5, 36, (9, 2)), tops, np.full(9, 0.8, np.float32), draw.uniform(1, 20, 9)
-    arguments = *draw.uniform(5, 25, 2), *rays, draw.uniform(0, 31, (2, 2)), 6.0, 1.0, 11.0, 1.5
-    expected = twins.trace(*arguments, free.copy(), things.copy())
-    follower_loops.trace(*arguments, free, things)
-    assert_array_equal(free, expected[0])
-    assert_array_equal(things, expected[1])
+def random_layers(rng, count, marked_share):
+    layers = rng.uniform(0, 2, (count, 5, 31, 31)) * (rng.random((count, 1, 31, 31)) < marked_share)
+    layers[:, twins.FREE_UNTIL] = rng.uniform(0.9, 9, (count, 31, 31))
+    return layers.astype(np.float32)
 
 
-@given(randoms)
-def test_runs(draw):
-    headings, out = draw.uniform(-3, 3, 5), np.empty((3, 5))
-    arguments = *draw.uniform(5, 25, 2), headings, 1.5, 2.5, 1.0, 12.0, 1.0, 1.3, *a_map(draw, 2)
-    people = draw.uniform(0, 31, (2, 2))
-    view = *draw.uniform(-1, 2, 2), draw.uniform(0.1, 1)
-    follower_loops.runs(*arguments, people, *view, np.empty((5, 2)), *out)
-    assert_allclose(out, twins.runs(*arguments, people, view), atol=1e-9)
+def check_twin(name, rng, *arguments):
+    (layer,) = random_layers(rng, 1, 0.3)
+    layer[twins.MARKED_UNTIL, ::2], layer[twins.MARK_HEIGHT, ::2] = 1.2, 0  # drops, seen once
+    expected = layer.copy()
+    getattr(twins, name)(*arguments, expected)
+    getattr(_loops, name)(*arguments, layer)
+    assert_array_equal(layer, expected)
+
+
+def random_rays(rng):
+    return rng.uniform(-5, 36, (9, 2)), rng.choice([np.nan, 0, 0.2, 0.7], 9).astype(np.float32)
+
+
+def random_directions(rng):
+    angles, directions = rng.uniform(-3, 3, 5), np.empty((5, 2))
+    _loops.unit_vectors(angles, directions)
+    assert_allclose(directions, np.c_[np.cos(angles), np.sin(angles)])
+    return directions
+
+
+@given(rngs)
+def test_raytrace_depth(rng):
+    sensor = np.full(9, 0.8, np.float32), rng.uniform(1, 20, 9)
+    check_twin("raytrace_depth", rng, *rng.uniform(5, 25, 2), *random_rays(rng), *sensor, 11.0)
+
+
+@given(rngs)
+def test_raytrace_scan(rng):
+    rays = random_rays(rng)[0], rng.integers(0, 2, 9, np.uint8)
+    check_twin("raytrace_scan", rng, *rng.uniform(5, 25, 2), *rays, 3.0, 8.0, 0.5, 1.5, 11.0)
+
+
+@given(rngs)
+def test_mark_obstacles(rng):
+    check_twin("mark_obstacles", rng, *random_rays(rng), rng.uniform(0, 31, (2, 2)), 6.0, 1.0, 1.5)
+
+
+@given(rngs)
+def test_distances_to_obstacles(rng):
+    start, out = (*rng.uniform(5, 25, 2), random_directions(rng)), np.full((2, 5), 12.0)
+    rest = 12.0, random_layers(rng, 2, 0.04), 1.3, rng.uniform(0, 31, (2, 2)), 1.0
+    _loops.distances_to_obstacles(*start, 1.5, 2.5, *rest, *out)
+    expected = [twins.distances_to_obstacles(*start, radius, *rest) for radius in (1.5, 2.5)]
+    assert_allclose(out, expected, atol=1e-9)
+
+
+@given(rngs)
+def test_distances_to_unknown(rng):
+    free_until, out = random_layers(rng, 1, 0)[0, twins.FREE_UNTIL], np.full(5, 12.0)
+    arguments = *rng.uniform(5, 25, 2), random_directions(rng), 1.5, free_until, 1.0
+    camera, half_view = rng.uniform(-1, 2, 2), rng.uniform(0.1, 1)
+    _loops.distances_to_unknown(*arguments, *camera, half_view, out)
+    assert_allclose(out, twins.distances_to_unknown(*arguments, camera, half_view, 12.0))

@@ -1,6 +1,5 @@
 """The particle filter and the tracker, on synthetic measurements."""
 
-import math
 import random
 
 import numpy as np
@@ -11,13 +10,14 @@ from numpy.testing import assert_allclose
 
 from c4_core.pose import Pose
 from c4_core.rows import APPEARANCE, DETECTION, HYPOTHESIS, rows
-from c4_follower.motion import Motion, MotionLog
+from c4_follower.motion import Motion
 from c4_follower.mount import MountSettings
 from c4_follower.tracking.measurements import measure
 from c4_follower.tracking.particles import POSITION_NOISE, Covariance, ParticleFilter
 from c4_follower.tracking.tracker import Tracker, TrackerSettings
 
 DESCRIPTORS = np.random.default_rng(0).normal(0, 0.4, (3, APPEARANCE))
+NO_HYPOTHESES = rows(HYPOTHESIS)
 
 
 def seen(dtype, *places, **columns):
@@ -63,18 +63,18 @@ def test_a_standing_person_stands_whatever_the_robot_the_neck_and_the_frame_rate
     for stamp in np.arange(2 * rate) / rate:
         robot, pan = robot @ Pose(0.8 / rate, 0, turn / rate), pan_rate * stamp
         place = (robot @ Pose(yaw=pan)).inverse().apply(np.array([4.0, 1.0]))
-        tracks = follow.update(stamp, detected(place), None, Motion(robot, pan))
+        tracks = follow.update(stamp, detected(place), NO_HYPOTHESES, Motion(robot, pan))
     assert tracks["id"].tolist() == [1]
     assert_allclose(robot.apply(tracks["position"]), [[4, 1]], atol=0.08)
     assert np.hypot(*tracks["velocity"][0]) < 0.25
 
 
-def test_ids_survive_a_crossing_an_outlier_and_an_odometry_reset():
+def test_ids_survive_a_crossing_and_an_outlier():
     follow = tracker()
     for frame in range(60):
         left = -2 + frame / 15
         places = (3, left), (3.3, -left) if frame != 12 else (6, 3)
-        tracks = follow.update(frame / 15, detected(*places), None, Motion(Pose(50 * (frame > 40))))
+        tracks = follow.update(frame / 15, detected(*places), NO_HYPOTHESES, Motion(Pose()))
     assert tracks["id"].tolist() == [1, 2]
     assert_allclose(tracks["position"], places, atol=0.1)
     assert_allclose(tracks["velocity"], [[0, 1], [0, -1]], atol=0.25)
@@ -104,8 +104,8 @@ def test_a_hypothesis_within_rounding_of_a_detection_is_not_measured_twice():
 def test_a_missed_track_reads_as_unseen_even_when_the_stamp_repeats():
     follow = tracker()
     for stamp in 0.0, 0.1, 0.2:
-        follow.update(stamp, detected((3, 1), (3, -1)), None, Motion(Pose()))
-    tracks = follow.update(0.2, detected((3, 1)), None, Motion(Pose()))
+        follow.update(stamp, detected((3, 1), (3, -1)), NO_HYPOTHESES, Motion(Pose()))
+    tracks = follow.update(0.2, detected((3, 1)), NO_HYPOTHESES, Motion(Pose()))
     assert tracks["id"].tolist() == [1, 2]
     assert tracks["unseen_s"][0] == 0
     assert tracks["unseen_s"][1] > 0
@@ -120,15 +120,6 @@ def test_someone_who_comes_back_gets_their_id_back_and_a_stranger_does_not():
             detections = detected()
         else:
             detections = detected((3, 1), (3, 0))
-        tracks = follow.update(frame / 15, detections, None, Motion(Pose()))
+        tracks = follow.update(frame / 15, detections, NO_HYPOTHESES, Motion(Pose()))
     left_by_id = dict(zip(tracks["id"].tolist(), tracks["position"][:, 1].round(), strict=True))
     assert left_by_id == {1: 1, 2: 0}
-
-
-def test_motion_is_interpolated_the_short_way_round_and_expires():
-    log = MotionLog()
-    log.add_pose(10.0, Pose(0, 0, 3.1))
-    log.add_pose(10.1, Pose(1, 0, -3.1))
-    pose = log.at(10.05).odom_from_base
-    assert (pose.x, abs(pose.yaw)) == pytest.approx((0.5, math.pi))
-    assert log.at(11).odom_from_base is None

@@ -13,15 +13,15 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from c4_core.errors import InputError
 from c4_core.rows import DETECTION, TRACK, rows
+from c4_follower.mount import MountSettings
 from c4_io.messages.clouds import read_rows
 from c4_io.messages.images import decode_depth, decode_disparity, decode_picture
 from c4_io.messages.outputs import camera_topics, read_ground, read_hypotheses
-from c4_io.messages.scans import ScanLog
+from c4_io.messages.scans import decode_scan
 from c4_io.messages.synchronizer import Synchronizer, stamp_ns
-from c4_pipeline.pipeline import Result
-from c4_stereo.frame import Frame
+from c4_pipeline.result import Result
 from c4_stereo.ground import Ground
-from c4_stereo.scene import Scene
+from c4_stereo.scene import Scene, SearchArea
 
 # test_inputs.py uses rosbags' messages, so these use rclpy's where there are any.
 build = import_module("c4_bringup.nodes.types" if find_spec("rclpy") else "c4_io.bags.types").build
@@ -185,16 +185,16 @@ def test_cv_bridge_reads_the_images_that_we_publish(encoding, kind, shape):
 
 
 def topics(scene, detections):
-    result = Result(12, Frame(12, RED, None), scene, detections)
+    result = Result(12, scene=scene, detections=detections)
     return {topic: make() for topic, make in camera_topics(build, result).items()}
 
 
 @given(st.integers(0, 5))
 def test_rows_and_the_ground_survive_the_wire(count):
     found = np.arange(DETECTION.itemsize // 4 * count, dtype="f4").view(DETECTION)
-    sent = topics(Scene(Ground.below(0.9, 0.3)), found)
+    sent = topics(Scene(True, Ground.below(0.9, 0.3)), found)
     assert_array_equal(read_rows(sent["c4/detections"], DETECTION), found)
-    assert read_hypotheses(sent["c4/hypotheses"]) is None
+    assert read_hypotheses(sent["c4/hypotheses"]).search_area is SearchArea.WHOLE_FRAME
     assert read_ground(sent["c4/ground"]).pitch == pytest.approx(0.3)
 
 
@@ -225,11 +225,13 @@ def test_pairing_takes_the_newest_and_survives_a_clock_that_restarts():
         feed(pairing, image=range(100, 700, 100), depth=range(150, 750, 100))
 
 
-def test_a_scan_follows_rep_117_and_goes_stale():
-    log, ranges = ScanLog(), [2.0, np.inf, np.nan, 0.0, -np.inf]
-    assert log.at(0) is None
+def test_a_scan_follows_rep_117():
+    ranges = np.array([2.0, np.inf, np.nan, 0.0, -np.inf, 7.0, 10.0], np.float32)
     limits = {"angle_increment": np.pi / 2, "range_min": 0.1, "range_max": 10.0}
-    log.add(build.new("sensor_msgs/LaserScan", ranges=ranges, **limits))
-    assert_allclose(log.at(5)["position"], [[2, 0], [0, 4], [0.1, 0]], atol=1e-5)
-    assert np.isnan(log.at(5.4)["top"]).tolist() == [False, True, False]
-    assert len(log.at(5.6)) == 0
+    message = build.new("sensor_msgs/LaserScan", ranges=ranges.tolist(), **limits)
+    rays = decode_scan(message, MountSettings()).rays()
+    assert_allclose(rays.ends, [[2, 0], [0, 4], [0.1, 0], [0, 4], [-4, 0]], atol=1e-5)
+    assert rays.hit.tolist() == [True, False, True, False, False]
+    assert rays.returned.tolist() == [True, False, True, True, False]
+    flipped = decode_scan(message, MountSettings(scan_upside_down=True)).rays()
+    assert_allclose(flipped.ends, rays.ends * (1, -1), atol=1e-5)

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from c4_core.command import Command
 from c4_core.errors import InputError
-from c4_core.rows import Command
+from c4_follower.navigation.controller import ControlSettings
 from c4_follower.states import State
 from c4_pipeline.pipeline import Pipeline
 from c4_sim.scenario import Scenario, names
@@ -20,11 +21,13 @@ def run(scenario, seed=0, seconds=None, **values):
     """The score, and a (result, pose, distance) for each frame."""
     trial = scenario.trial(seed, [])
     trial = replace(trial, seconds=seconds or trial.seconds)
-    pipeline = Pipeline(settings_for(trial, values))
-    score, log = Score(0.25, 1.5, pipeline.follower.control.max_speed), []
+    pipeline = Pipeline(**settings_for(trial, values))
+    score, log = Score(0.25, 1.5, pipeline.settings(ControlSettings).max_speed, 1 / 15), []
     for result in simulate(trial, pipeline, seed):
-        score.add(trial.world, result)
-        log.append((replace(result, frame=None), trial.world.robot.pose, trial.world.distance))
+        score.add(trial.world, result.target_position)
+        log.append(
+            (replace(result, frame=None, scene=None), trial.world.robot.pose, trial.world.distance)
+        )
     return score.record, log
 
 

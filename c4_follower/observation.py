@@ -1,0 +1,39 @@
+"""What the follower is told about one frame."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from c4_core.arrays import Array
+from c4_core.laser import LaserRays
+from c4_core.pose import Pose
+from c4_follower.motion import Motion
+
+
+@dataclass(frozen=True)
+class DepthObservation:
+    """The depth camera's `OBSTACLE` rows. They show both floor and obstacles."""
+
+    rays: Array
+    repeated: bool = False  # the driver sent the same depth as for the frame before
+
+
+@dataclass(frozen=True)
+class ScanObservation:
+    """One laser scan, with its own time and origin. It shows obstacles, and never floor."""
+
+    rays: LaserRays
+    base_from_sensor: Pose
+    odom_from_base: Pose | None  # at the scan's stamp, if there is odometry
+    age_s: float  # how long before the frame it was taken
+
+
+@dataclass(frozen=True)
+class Observation:
+    """The tracks of one frame, with the latest that each obstacle sensor has measured."""
+
+    time_s: float
+    tracks: Array
+    motion: Motion
+    depth: DepthObservation | None = None  # a single camera has none
+    scans: Sequence[ScanObservation] = ()  # those that came since the frame before
+    delay_s: float = 0.0  # how old the frame was when it arrived

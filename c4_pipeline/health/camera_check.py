@@ -1,0 +1,113 @@
+"""The camera check: whether a frame is a new picture, and whether the view shows the base moving.
+
+It reads only the pixels. The supervisor compares its findings with the commands and the odometry.
+"""
+
+from collections import deque
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from c4_core.arrays import Array
+from c4_pipeline.health.ego_motion import EgoMotionEstimator, ViewMotion
+from c4_stereo.frame import Disparity, Frame, RightView
+from c4_stereo.ground import Ground
+
+SAMPLED_ROWS = 6
+REMEMBERED_PICTURES = 4  # a stalled driver may go round its ring of buffers
+NOISY_SHARE = 0.15  # of a row's samples rose, and as many fell
+
+
+class Change(IntEnum):
+    """How a picture differs from those before it. The numbers are published."""
+
+    SOME = 0  # or it is blank, so that it would look the same from anywhere
+    NOISE = 1  # it differs all over, as a real sensor's pictures always do
+    CYCLED = 2  # it is one of the last few, though not the very last
+    IDENTICAL = 3
+
+    @property
+    def repeated(self) -> bool:
+        return self >= Change.CYCLED
+
+
+@dataclass(frozen=True)
+class CameraCheck:
+    """The findings for one frame."""
+
+    image: Change = Change.SOME
+    depth: Change = Change.SOME
+    view_motion: ViewMotion = ViewMotion.NOT_MEASURED
+
+
+class ChangeDetector:
+    """Compares each picture of one stream with the last few."""
+
+    def __init__(self) -> None:
+        self._samples: deque[bytes] = deque(maxlen=REMEMBERED_PICTURES)
+        self._last: Array | None = None
+        self._last_row = np.empty(0)
+
+    def update(self, picture: Array) -> Change:
+        spacing = max(len(picture) // SAMPLED_ROWS, 1)
+        rows = picture[spacing // 2 :: spacing]
+        sample, last, last_row = rows.tobytes(), self._last, self._last_row
+        self._last, self._last_row = picture, rows[-1].copy()
+
+        if sample not in self._samples:
+            self._samples.append(sample)
+            return Change.NOISE if _differs_all_over(self._last_row, last_row) else Change.SOME
+        same_rows = sample == self._samples[-1]
+        if not same_rows:
+            self._samples.append(sample)
+        if (_bits(rows) == _bits(rows[:, :1])).all():
+            return Change.SOME
+        if not same_rows:
+            return Change.CYCLED
+        # A small movement in a noise-free picture can miss the sampled rows.
+        identical = last is not None and np.array_equal(_bits(picture), _bits(last))
+        return Change.IDENTICAL if identical else Change.SOME
+
+
+class CameraChecker:
+    """The stage that makes a `CameraCheck` of each frame."""
+
+    def __init__(self) -> None:
+        self._image, self._depth = ChangeDetector(), ChangeDetector()
+        self._ego_motion = EgoMotionEstimator()
+
+    def check(
+        self,
+        frame: Frame,
+        time_s: float,
+        ground: Ground | None,
+        people: Array,
+        measure_motion: bool,
+    ) -> CameraCheck:
+        """`people` are (N, 4) boxes whose own motion must not count as the camera's."""
+        image_change, depth_change = self._image.update(frame.image), Change.SOME
+        if isinstance(frame.depth, RightView):
+            depth_change = self._depth.update(frame.depth.image)
+        elif isinstance(frame.depth, Disparity):
+            depth_change = self._depth.update(frame.depth.pixels)
+        elif frame.depth is not None:
+            depth_change = self._depth.update(frame.depth)
+
+        if not measure_motion:
+            self._ego_motion.reset()
+            return CameraCheck(image_change, depth_change)
+        view_motion = self._ego_motion.update(frame, time_s, ground, people)
+        return CameraCheck(image_change, depth_change, view_motion)
+
+
+def _differs_all_over(row: Array, last_row: Array) -> bool:
+    if row.shape != last_row.shape:
+        return False
+    risen, fallen = np.count_nonzero(row > last_row), np.count_nonzero(row < last_row)
+    return bool(min(risen, fallen) > NOISY_SHARE * row.size)
+
+
+def _bits(pixels: Array) -> Array:
+    """The same pixels as whole numbers, so that a NaN equals itself."""
+    return pixels.view(f"u{pixels.itemsize}")

@@ -1,0 +1,97 @@
+"""Finds a sensor whose driver repeats old data with fresh stamps."""
+
+from c4_core.arrays import Array
+from c4_core.pose import Pose
+from c4_follower.motion import Motion
+from c4_pipeline.health.camera_check import Change, ChangeDetector
+from c4_pipeline.health.drive import DriveInterval
+
+# The robot may drive on one picture for this long, which allows for depth at 5 Hz. If only the
+# commands say that it moves, the base gets a little longer to get going.
+FROZEN_S, UNCONFIRMED_FROZEN_S = 0.29, 0.38
+MOVED_M, MOVED_ANGLE = 0.01, 0.01
+STILL_M, STILL_ANGLE = 0.001, 0.001  # from one frame to the next
+ODOMETRY_LEAD_S = 0.09  # odometry may show a movement this long before the picture does
+LIVE_FRAMES = 5  # so many changes in a row show what a live stream looks like
+
+
+class FreezeMonitor:
+    """Watches one stream. A repeated picture is a fault only if it ought to have changed.
+
+    A noise-free simulator repeats its picture whenever its scene stands still, so the robot must
+    be driving, and one of these must hold too:
+    - Its odometry shows that it has moved.
+    - The stream has been seen to be noisy, so that it never repeats while it is live.
+    - There is no odometry to show that the base is ignoring its commands.
+    """
+
+    def __init__(self) -> None:
+        self.frozen = False
+        self._noisy_frames = 0
+        self._motion = Motion()  # when the picture last changed
+        self._driven_s = self._moved_s = 0.0
+
+    def update(self, change: Change, interval: DriveInterval) -> None:
+        if not change.repeated:
+            self._learn_noise(change, interval)
+            self.frozen, self._motion = False, interval.motion
+            self._driven_s = self._moved_s = 0.0
+            return
+        if self._noisy_frames < LIVE_FRAMES:
+            self._noisy_frames = 0
+        if not interval.driving:
+            return
+
+        self._driven_s += interval.seconds
+        pose, start = interval.motion.odom_from_base, self._motion.odom_from_base
+        if pose and start is None:
+            self._motion = interval.motion
+        elif pose and start and _moved(start, pose):
+            self._moved_s += interval.seconds
+        noisy = self._noisy_frames >= LIVE_FRAMES and change is Change.IDENTICAL
+        if self._moved_s > ODOMETRY_LEAD_S or (noisy and interval.obeyed):
+            self.frozen |= self._driven_s > FROZEN_S
+        elif pose is None and interval.obeyed:
+            self.frozen |= self._driven_s > UNCONFIRMED_FROZEN_S
+
+    def _learn_noise(self, change: Change, interval: DriveInterval) -> None:
+        """Only noise changes a whole picture while the camera stands still."""
+        if self._noisy_frames >= LIVE_FRAMES:
+            return
+        still = not interval.driving and _camera_still(self._motion, interval.motion)
+        self._noisy_frames = self._noisy_frames + 1 if still and change is Change.NOISE else 0
+
+
+class ScanFreezeMonitor:
+    """Watches one laser, from when its scans have been seen to change.
+
+    Scans that never change may be made up, to stand for a laser that sees nothing.
+    """
+
+    def __init__(self) -> None:
+        self._detector, self._monitor = ChangeDetector(), FreezeMonitor()
+        self._change, self._changes = Change.SOME, 0
+
+    @property
+    def frozen(self) -> bool:
+        return self._monitor.frozen
+
+    def update(self, new_ranges: Array | None, interval: DriveInterval) -> None:
+        """Call this for every frame, with the ranges if a scan has come since the last."""
+        if new_ranges is not None:
+            self._change = self._detector.update(new_ranges[None])
+            if self._changes < LIVE_FRAMES:
+                self._changes = 0 if self._change.repeated else self._changes + 1
+        if self._changes >= LIVE_FRAMES and (new_ranges is not None or self._change.repeated):
+            self._monitor.update(self._change, interval)
+
+
+def _moved(start: Pose, end: Pose) -> bool:
+    return start.distance_to(end) > MOVED_M or start.angle_to(end) > MOVED_ANGLE
+
+
+def _camera_still(before: Motion, after: Motion) -> bool:
+    """Whether neither the odometry nor the pan joint shows any movement."""
+    start, end = before.odom_from_base or Pose(), after.odom_from_base or Pose()
+    turned = start.angle_to(end) + abs((after.pan or 0.0) - (before.pan or 0.0))
+    return start.distance_to(end) < STILL_M and turned < STILL_ANGLE

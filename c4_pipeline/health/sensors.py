@@ -1,0 +1,108 @@
+"""The health of every sensor, as the first fault that there is."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from c4_follower.navigation.safety import SafetySettings
+from c4_follower.states import Reason
+from c4_pipeline.clocks import SensorClock, Timeline
+from c4_pipeline.health.camera_check import CameraCheck
+from c4_pipeline.health.drive import DriveInterval
+from c4_pipeline.health.freeze import FreezeMonitor
+from c4_pipeline.health.stuck_odometry import StuckOdometryMonitor
+from c4_pipeline.robot_state import Laser, RobotState
+
+# Odometry or a laser has ceased when it has been silent for this many of its periods, but for no
+# less and no more than these times.
+SILENT_PERIODS, SHORTEST_TIMEOUT_S, LONGEST_TIMEOUT_S = 3.0, 0.5, 1.5
+# A late scan is still placed where it was taken, so it may be later than the odometry may.
+ODOMETRY_LATE_S, SCAN_LATE_S = 0.5, 2.0
+JUMP_FAULT_S = 1.0
+
+
+class Fault(NamedTuple):
+    reason: Reason
+    message: str
+
+
+class SensorHealth:
+    """Odometry and lasers are optional, but one that has been heard must go on."""
+
+    def __init__(
+        self, safety: SafetySettings, timeline: Timeline, camera: SensorClock, robot: RobotState
+    ) -> None:
+        self._safety, self._timeline, self._camera, self._robot = safety, timeline, camera, robot
+        self._image, self._depth = FreezeMonitor(), FreezeMonitor()
+        self.odometry = StuckOdometryMonitor()
+        self._last_jump_s = robot.odometry.jumped_at_s
+
+    @property
+    def camera_frozen(self) -> bool:
+        return self._image.frozen or self._depth.frozen
+
+    def update(self, check: CameraCheck, interval: DriveInterval) -> None:
+        """Compare one frame's findings, and any new scan, with how the robot was driving."""
+        self._image.update(check.image, interval)
+        self._depth.update(check.depth, interval)
+        for laser in self._robot.lasers.values():
+            laser.freeze.update(None if laser.used else np.asarray(laser.scan.ranges), interval)
+
+        odometry = self._robot.odometry
+        jumped, self._last_jump_s = odometry.jumped_at_s > self._last_jump_s, odometry.jumped_at_s
+        self.odometry.update(check.view_motion, interval, odometry.clock, jumped)
+
+    def fault(self) -> Fault | None:
+        fault = self._camera_fault() or self._odometry_fault()
+        for laser in self._robot.lasers.values():
+            fault = fault or _laser_fault(laser)
+        return fault
+
+    def _camera_fault(self) -> Fault | None:
+        if self._image.frozen:
+            return Fault(Reason.IMAGE_FROZEN, "the image is frozen: its driver repeats a frame")
+        if self._depth.frozen:
+            return Fault(Reason.DEPTH_FROZEN, "the depth is frozen: its driver repeats a frame")
+        if (growth_s := self._camera.delay_growth_s) > self._safety.input_timeout:
+            return Fault(
+                Reason.FRAMES_LATE, f"frames are late: their delay grew by {growth_s:.1f} s"
+            )
+        return None
+
+    def _odometry_fault(self) -> Fault | None:
+        odometry = self._robot.odometry
+        if not odometry.clock.started:
+            return None
+        if _has_ceased(odometry.clock):
+            return Fault(Reason.ODOMETRY_TIMEOUT, "odometry has stopped arriving")
+        if self._timeline.time_s - odometry.jumped_at_s < JUMP_FAULT_S:
+            return Fault(Reason.ODOMETRY_JUMP, "odometry jumped further than the robot can move")
+        if (growth_s := odometry.clock.delay_growth_s) > ODOMETRY_LATE_S:
+            return Fault(
+                Reason.ODOMETRY_LATE, f"odometry is late: its delay grew by {growth_s:.1f} s"
+            )
+        if self.odometry.stuck:
+            return Fault(
+                Reason.ODOMETRY_STUCK,
+                "odometry is frozen while the images show the base driving: "
+                "mend it, and then disable and enable",
+            )
+        return None
+
+
+def _laser_fault(laser: Laser) -> Fault | None:
+    name = f"the scan from {laser.scan.frame_id}" if laser.scan.frame_id else "the scan"
+    if _has_ceased(laser.clock):
+        return Fault(Reason.SCAN_TIMEOUT, f"{name} has stopped arriving")
+    if (growth_s := laser.clock.delay_growth_s) > SCAN_LATE_S:
+        return Fault(Reason.SCAN_LATE, f"{name} is late: its delay grew by {growth_s:.1f} s")
+    if laser.freeze.frozen:
+        return Fault(Reason.SCAN_FROZEN, f"{name} is frozen: its driver repeats it")
+    return None
+
+
+def _has_ceased(clock: SensorClock) -> bool:
+    silence_s = clock.silence_s
+    if silence_s <= SHORTEST_TIMEOUT_S:
+        return False
+    return silence_s > min(SILENT_PERIODS * clock.period_s or LONGEST_TIMEOUT_S, LONGEST_TIMEOUT_S)

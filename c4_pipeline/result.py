@@ -1,0 +1,81 @@
+"""What the pipeline makes of one frame."""
+
+from dataclasses import dataclass, field
+
+from c4_core.arrays import Array
+from c4_core.command import Command
+from c4_core.rows import DETECTION, TRACK, rows
+from c4_follower.motion import Motion
+from c4_follower.states import MOVING, Reason, State
+from c4_pipeline.health.camera_check import CameraCheck
+from c4_stereo.frame import Frame
+from c4_stereo.scene import Scene
+
+
+@dataclass(frozen=True)
+class Decision:
+    """The supervisor's word on whether and how the robot moves. The default is to stand."""
+
+    state: State = State.DISABLED
+    reason: Reason = Reason.NOT_ENABLED
+    message: str = "call c4/enable to start"  # the reason in words, with any details
+    command: Command = field(default_factory=Command)
+    target: int | None = None  # the id of the target's track, while they are recognised
+    # False once the base has been left to others, such as a teleop node. The velocity is zero.
+    send_velocity: bool = False
+
+    @property
+    def may_move(self) -> bool:
+        """Whether the command may be other than zero. The pan angle is to be sent only then."""
+        return self.state in MOVING
+
+
+@dataclass
+class Result:
+    """One frame on its way through the stages, each of which fills in its part."""
+
+    stamp_ns: int
+    frame: Frame | None = None  # the pixels do not reach a separate tracker or follower node
+    frame_id: str = ""  # the camera's
+    given_boxes: Array | None = None  # (N, 5) from another detector, in place of ours
+    scene: Scene = field(default_factory=Scene)
+    detections: Array = field(default_factory=lambda: rows(DETECTION))
+    camera_check: CameraCheck = field(default_factory=CameraCheck)
+    motion: Motion = field(default_factory=Motion)
+    tracks: Array = field(default_factory=lambda: rows(TRACK))
+    decision: Decision = field(default_factory=Decision)
+    stage_seconds: dict[str, float] = field(default_factory=dict)  # of the stages that have run
+
+    @classmethod
+    def of(cls, frame: Frame) -> "Result":
+        """The result before any stage has run."""
+        return cls(frame.stamp_ns, frame, frame.frame_id)
+
+    @property
+    def stamp(self) -> float:
+        return self.stamp_ns / 1e9
+
+    @property
+    def command(self) -> Command:
+        return self.decision.command
+
+    @property
+    def state(self) -> State:
+        return self.decision.state
+
+    @property
+    def reason(self) -> Reason:
+        return self.decision.reason
+
+    @property
+    def message(self) -> str:
+        return self.decision.message
+
+    @property
+    def target(self) -> int | None:
+        return self.decision.target
+
+    @property
+    def target_position(self) -> Array:
+        """The target's (forward, left) in the base frame: one row, or none."""
+        return self.tracks["position"][self.tracks["id"] == self.target]

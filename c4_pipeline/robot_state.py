@@ -1,0 +1,104 @@
+"""The readings of the robot's own sensors, each kept with its stamp until a frame needs it."""
+
+import math
+from dataclasses import dataclass, field
+
+from c4_core.laser import Scan
+from c4_core.pose import Pose
+from c4_follower.motion import Motion
+from c4_follower.mount import MountSettings
+from c4_follower.observation import ScanObservation
+from c4_pipeline.clocks import SensorClock, Timeline
+from c4_pipeline.health.freeze import ScanFreezeMonitor
+from c4_pipeline.history import MAX_GAP_S, PoseHistory
+from c4_pipeline.odometry import Odometry
+
+MAX_LASERS = 4
+# A scan that is further than this behind the odometry is taken to keep another clock.
+MAX_SCAN_LAG_S = 2.5
+
+
+@dataclass
+class Laser:
+    """One laser scanner's latest scan, and its health."""
+
+    scan: Scan
+    clock: SensorClock
+    arrived: bool = False  # `clock` has been told of the scan
+    used: bool = False  # the follower has been given it
+    freeze: ScanFreezeMonitor = field(default_factory=ScanFreezeMonitor)
+
+
+class RobotState:
+    """Odometry, the pan angle and laser scans. A stamp of zero stands for the time of arrival."""
+
+    def __init__(self, mount: MountSettings, timeline: Timeline) -> None:
+        self._mount, self._timeline = mount, timeline
+        self.odometry = Odometry(timeline)
+        self.pan = PoseHistory()
+        self.lasers: dict[str, Laser] = {}  # by frame
+        self._motion = Motion()
+
+    def add_odometry(self, stamp: float, odom_from_base: Pose) -> None:
+        self.odometry.add(stamp or self._timeline.clock_s, odom_from_base)
+
+    def add_pan(self, stamp: float, angle: float) -> None:
+        if math.isfinite(stamp + angle):
+            self.pan.add(stamp or self._timeline.clock_s, Pose(yaw=angle))
+
+    def add_scan(self, scan: Scan) -> None:
+        laser = self.lasers.get(scan.frame_id)
+        if laser is None:
+            if len(self.lasers) >= MAX_LASERS:
+                del self.lasers[next(iter(self.lasers))]
+            self.lasers[scan.frame_id] = Laser(scan, SensorClock(self._timeline))
+        elif not (scan.stamp and 0 <= laser.scan.stamp - scan.stamp < MAX_GAP_S):
+            laser.scan, laser.arrived, laser.used = scan, False, False
+
+    def note_arrivals(self) -> None:
+        """Give the readings that were added since the last call the timeline's present time."""
+        self.odometry.note_arrivals()
+        for laser in self.lasers.values():
+            if not laser.arrived:
+                laser.clock.add(laser.scan.stamp or self._timeline.clock_s)
+                laser.arrived = True
+
+    def motion_at(self, frame_stamp: float) -> Motion:
+        """The robot's pose and pan angle when a frame was taken."""
+        pan = self.pan.for_frame(frame_stamp)
+        self._motion = Motion(
+            self.odometry.history.for_frame(frame_stamp), pan.yaw if pan else None
+        )
+        return self._motion
+
+    def base_from_odom(self) -> Pose | None:
+        """Takes points from the odometry driver's own frame to the base's, at the last frame."""
+        pose = self._motion.odom_from_base
+        return pose.inverse() @ self.odometry.smooth_from_odom if pose else None
+
+    def take_scans(self, frame_delay_s: float, use_odometry: bool) -> list[ScanObservation]:
+        """The scans that the follower has not yet been given, each with its own pose."""
+        observations = []
+        for laser in self.lasers.values():
+            if laser.used:
+                continue
+            laser.used, scan, mount = True, laser.scan, self._mount
+            age_s = laser.clock.delay_s + laser.clock.silence_s - frame_delay_s
+            observations.append(
+                ScanObservation(
+                    scan.rays(clockwise=mount.scan_upside_down and scan.base_from_sensor is None),
+                    scan.base_from_sensor or mount.base_from_scan,
+                    self._pose_of(laser) if use_odometry else None,
+                    age_s,
+                )
+            )
+        return observations
+
+    def _pose_of(self, laser: Laser) -> Pose | None:
+        """The odometry's pose when the laser's latest scan was taken."""
+        history, stamp = self.odometry.history, laser.scan.stamp
+        if history.newest is None:
+            return None
+        if not (stamp and -MAX_GAP_S <= history.newest.stamp - stamp <= MAX_SCAN_LAG_S):
+            stamp = history.newest.stamp - laser.clock.delay_growth_s - laser.clock.silence_s
+        return history.at(stamp)

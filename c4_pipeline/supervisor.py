@@ -1,0 +1,255 @@
+"""The supervisor: the one place that decides whether the robot may move."""
+
+import math
+from dataclasses import dataclass, replace
+
+from c4_core.settings import Settings, setting
+from c4_follower.follower import Follower, Proposal
+from c4_follower.observation import DepthObservation, Observation
+from c4_follower.states import MOVING, Reason, State
+from c4_pipeline.clocks import SensorClock, Timeline
+from c4_pipeline.health.drive import DriveInterval
+from c4_pipeline.health.sensors import Fault, SensorHealth
+from c4_pipeline.result import Decision, Result
+from c4_pipeline.robot_state import RobotState
+
+DEADMAN_TIMEOUT_S = 0.3  # the joy node repeats itself at 20 Hz, so silence is a lost joystick
+RELEASE_ZERO_S = 0.3  # of zeros before the base is left to others
+RESPAWN_ZERO_S = 1.0  # longer, since the base may be discovered after another subscriber
+FRAMES_WITHOUT_CLOCK = 5  # so many show that only the clock has stopped, and not the simulator
+
+
+@dataclass
+class SupervisorSettings(Settings):
+    autostart: bool = setting(False, "Enable once, at the first frame.")
+    respawned: bool = setting(
+        False, "Start with a brief zero, in case the last run died moving, and ignore `autostart`."
+    )
+    joy_button: int = setting(
+        -1, "Drive only while this button is held on `joy`; -1 needs none.", "", (-1, 63)
+    )
+    open_loop: bool = setting(
+        False,
+        "No base carries out the commands, as with a bag, so the pictures need not change when "
+        "the robot is told to drive. Never set it on a robot.",
+    )
+
+
+class Supervisor:
+    """Passes the follower's command on, or stops the robot and gives the reason.
+
+    It owns the enable, autostart, the deadman, the watchdog and the sensors' health. It reads no
+    clock of its own: the pipeline advances `timeline` to the time that its caller passes in.
+    """
+
+    def __init__(
+        self,
+        settings: SupervisorSettings,
+        follower: Follower,
+        timeline: Timeline,
+        camera: SensorClock,
+        robot: RobotState,
+    ) -> None:
+        self.settings, self.follower = settings, follower
+        self._timeline, self._camera, self._robot = timeline, camera, robot
+        self.health = SensorHealth(follower.safety, timeline, camera, robot)
+        self.enabled = False
+        self.decision = Decision()  # the latest
+        self.base_listening = True  # set this while it is known whether commands are received
+        self._autostart = settings.autostart and not settings.respawned
+        self._owes_zero = settings.respawned
+        self._changed = False  # by a control, so that `tick` must return the decision
+        self._external_faults: dict[Reason, str] = {}
+        self._deadman_until_s, self._deadman_pressed = -math.inf, False
+        self._frame_s = self._counted_s = 0.0  # on the timeline: the last frame, the last timeout
+        self._holds_base = False  # it is enabled, and any deadman is held
+        self._decided_s, self._zeros_until_s = 0.0, -math.inf  # in real time
+        self._frames_without_clock = 0
+
+    # The controls.
+
+    def enable(self) -> None:
+        """Start following. While it already follows someone who is not lost, nothing changes."""
+        self._autostart = False
+        follower, was_enabled, self.enabled = self.follower, self.enabled, True
+        # A target who was selected before the enable is kept.
+        if not follower.has_target or (was_enabled and follower.target_lost):
+            follower.choose_target()
+        if not was_enabled or self.decision.state is State.LOST:
+            self._stop_for_control()
+
+    def disable(self) -> None:
+        """Stop, and forget the target. While it is already disabled, nothing changes."""
+        self._autostart = False
+        if self.enabled:
+            self.enabled = False
+            self.follower.forget_target()
+            self.health.odometry.reset()
+            self._stop_for_control()
+
+    def reset(self) -> None:
+        """Stop, forget the target and, if enabled, choose again."""
+        if self.enabled:
+            self.follower.choose_target()
+        else:
+            self.follower.forget_target()
+        self._stop_for_control()
+
+    def set_deadman(self, held: bool) -> None:
+        """Report the deadman button. A press counts only briefly, so it must be repeated."""
+        self._deadman_pressed = held
+        if not held:
+            self._deadman_until_s = -math.inf
+
+    def set_fault(self, reason: Reason, message: str) -> None:
+        """Report a fault that only the caller can see. An empty message withdraws it."""
+        if message:
+            self._external_faults[reason] = message
+        else:
+            self._external_faults.pop(reason, None)
+
+    # The decisions.
+
+    def decide(self, result: Result) -> Decision:
+        """Decide on a frame that the other stages have finished."""
+        if self._autostart:
+            self.enable()
+        uncounted_s = self._timeline.time_s - self._counted_s
+        self._note_frame(result)
+        motion, follower = result.motion, self.follower
+        if motion.pan is not None and not self.decision.may_move:
+            follower.controller.set_pan(motion.pan)
+
+        fault, no_pan = self._fault(), follower.mount.pan and motion.pan is None
+        if no_pan and not fault:
+            message = f"joint_states has no recent {follower.mount.pan_joint}"
+            fault = Fault(Reason.PAN_TIMEOUT, message)
+        if no_pan or self.health.camera_frozen:
+            follower.wait(uncounted_s)
+        else:
+            follower.observe(self._observation(result))
+
+        if not self.enabled:
+            return self._stop(State.DISABLED, Decision.reason, Decision.message)
+        if self._timeline.stopped:
+            return self._stop_for_clock()
+        if fault:
+            return self._stop(State.FAULT, *fault)
+        pan = follower.controller.command.pan
+        proposal = follower.propose()
+        if proposal.state in MOVING and not self._deadman_held:
+            follower.controller.set_pan(pan)  # or it would wind up while the joint stands
+            return self._stop_for_deadman()
+        decision = self._issue(proposal)
+        if not self.base_listening:
+            follower.controller.stop()  # a base that appears later must be started from rest
+        return decision
+
+    def tick(self, cause: str = "") -> Decision | None:
+        """The watchdog, for the time between frames. Returns any decision that must be sent.
+
+        `cause` is what keeps frames from coming, if the caller knows.
+        """
+        self._note_deadman()
+        timeline, timeout_s = self._timeline, self.follower.safety.input_timeout
+        if timeline.stopped:
+            if self.decision.may_move or timeline.real_s - self._decided_s >= timeout_s:
+                return self._stop_for_clock()
+        elif self.seconds_to_timeout <= 0:
+            self._count_time_without_frames()
+            message = cause or f"no frame for {timeout_s:g} s"
+            return self._stop(State.FAULT, Reason.FRAME_TIMEOUT, message)
+        elif self.decision.may_move:
+            if fault := self._fault():
+                return self._stop(State.FAULT, *fault)
+            if not self._deadman_held:
+                return self._stop_for_deadman()
+        changed, self._changed = self._changed, False
+        return self.decision if changed else None
+
+    def shut_down(self) -> Decision:
+        """The last decision before the process ends, since a base may keep its last command."""
+        self.disable()
+        return self._stop(State.DISABLED, Decision.reason, Decision.message)
+
+    @property
+    def seconds_to_timeout(self) -> float:
+        """How long the caller may wait for a frame before `tick` is due."""
+        return self._counted_s + self.follower.safety.input_timeout - self._timeline.time_s
+
+    def _note_frame(self, result: Result) -> None:
+        """Feed the watchdog, and compare the frame with how the robot has been driving."""
+        self._note_deadman()
+        now_s, stopped = self._timeline.time_s, self._timeline.stopped
+        self._frames_without_clock = self._frames_without_clock + 1 if stopped else 0
+        seconds = min(now_s - self._frame_s, self.follower.safety.input_timeout)
+        self._frame_s = self._counted_s = now_s
+
+        obeyed = self.base_listening and not self.settings.open_loop
+        interval = DriveInterval(seconds, self.decision.command, obeyed, result.motion)
+        self.health.update(result.camera_check, interval)
+        if self.health.odometry.missed_motion:
+            self.follower.detach_odometry()
+
+    def _observation(self, result: Result) -> Observation:
+        trusted = not self.health.odometry.in_doubt
+        motion = result.motion if trusted else replace(result.motion, odom_from_base=None)
+        depth, delay_s = None, self._camera.delay_s
+        if result.scene.has_depth:
+            depth = DepthObservation(result.scene.obstacles, result.camera_check.depth.repeated)
+        scans = self._robot.take_scans(delay_s, use_odometry=motion.odom_from_base is not None)
+        return Observation(self._camera.time_s, result.tracks, motion, depth, scans, delay_s)
+
+    def _fault(self) -> Fault | None:
+        for reason, message in self._external_faults.items():
+            return Fault(reason, message)
+        return self.health.fault()
+
+    def _count_time_without_frames(self) -> None:
+        self.follower.wait(self._timeline.time_s - self._counted_s)
+        self._counted_s = self._timeline.time_s
+
+    def _note_deadman(self) -> None:
+        if self._deadman_pressed:
+            self._deadman_pressed = False
+            self._deadman_until_s = self._timeline.time_s + DEADMAN_TIMEOUT_S
+
+    @property
+    def _deadman_held(self) -> bool:
+        return self.settings.joy_button < 0 or self._timeline.time_s < self._deadman_until_s
+
+    def _stop_for_control(self) -> None:
+        self._stop(State.WAITING, Reason.CHOOSING_TARGET, "choosing a target")
+        self._changed = True
+
+    def _stop_for_deadman(self) -> Decision:
+        message = f"hold joy button {self.settings.joy_button} to drive"
+        return self._stop(State.WAITING, Reason.DEADMAN_RELEASED, message)
+
+    def _stop_for_clock(self) -> Decision:
+        if self._frames_without_clock < FRAMES_WITHOUT_CLOCK:
+            return self._stop(State.WAITING, Reason.CLOCK_PAUSED, "/clock stands still")
+        message = "/clock stands still while frames come: publish it, or set use_sim_time:=false"
+        return self._stop(State.FAULT, Reason.CLOCK_STOPPED, message)
+
+    def _stop(self, state: State, reason: Reason, message: str) -> Decision:
+        """Issue a zero. The next command will start from rest."""
+        if not self.enabled:
+            state, reason, message = State.DISABLED, Decision.reason, Decision.message
+        self.follower.controller.stop()
+        return self._issue(Proposal(state, reason, message, self.follower.controller.command))
+
+    def _issue(self, proposal: Proposal) -> Decision:
+        """Make a proposal the decision. Every command that gets out passes through here."""
+        now_s = self._decided_s = self._timeline.real_s
+        held_base, self._holds_base = self._holds_base, self.enabled and self._deadman_held
+        if self._holds_base:
+            self._owes_zero = False
+        elif self._owes_zero and self.base_listening:
+            self._zeros_until_s, self._owes_zero = now_s + RESPAWN_ZERO_S, False
+        elif held_base:
+            self._zeros_until_s = now_s + RELEASE_ZERO_S
+        send = self._holds_base or now_s < self._zeros_until_s
+        self.decision = Decision(*proposal, self.follower.target_id, send)
+        self._changed = False
+        return self.decision
