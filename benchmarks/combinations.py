@@ -13,9 +13,9 @@ from accuracy import street_curve, time_in_f
 from c4_core.arrays import Array
 from c4_core.boxes import iou
 from c4_detector import Detector, cutoff, model_file
+from c4_detector.c4.pyramid import Search
 from c4_detector.calibrated import Calibrated
 from c4_detector.dataset import load_photos
-from c4_detector.pyramid import Search
 from c4_detector.training.calibration import held_out_curve
 from c4_detector.training.examples import split
 

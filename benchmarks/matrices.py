@@ -22,9 +22,9 @@ from setuptools import Distribution, Extension
 from c4_core.arrays import Array
 from c4_detector import MIN_HEIGHT, kernels, model_file
 from c4_detector.hhm import gradients, matrices
-from c4_detector.hhm.boosted import FEW, floors
+from c4_detector.hhm.cascade import FEW, floors
+from c4_detector.hhm.jobs import Job, jobs_of
 from c4_detector.hhm.model import Hhm
-from c4_detector.hhm.plan import Job, jobs_of
 from c4_io.footage import open_footage
 
 SIZE = 320, 240

@@ -13,9 +13,9 @@ cdef extern from "_lanes.h" nogil:
     bint cpu_has_avx2()
 
 include "_box_loops.pxi"
-include "_network_loops.pxi"
-include "_hhm_loops.pxi"
-include "_convolution_loops.pxi"
+include "cnn/_crop_loops.pxi"
+include "hhm/_cascade_loops.pxi"
+include "cnn/_convolution_loops.pxi"
 
 cdef enum:
     BINS = 6144

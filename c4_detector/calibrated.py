@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from c4_core.arrays import Array
-from c4_detector.pyramid import Search
+from c4_detector.c4.pyramid import Search
 
 
 class Calibrated(ABC):

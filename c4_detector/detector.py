@@ -10,8 +10,8 @@ from c4_core.boxes import clipped
 from c4_core.errors import InputError
 from c4_core.limits import MAX_SIDE
 from c4_detector import model_file
+from c4_detector.c4.pyramid import Search
 from c4_detector.onnx_model import OnnxModel
-from c4_detector.pyramid import Search
 
 DEFAULT_THRESHOLD = 0.5
 MIN_HEIGHT = 100

@@ -8,7 +8,7 @@ import numpy as np
 
 from c4_core.arrays import Array
 from c4_core.errors import InputError
-from c4_detector.window import Window
+from c4_detector.c4.window import Window
 
 BINS = 8 * 3 * 256
 CODE_BORDER = 2  # Sobel and census each use up one pixel on every side

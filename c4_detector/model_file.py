@@ -11,14 +11,14 @@ from c4_core.arrays import Array
 from c4_core.errors import InputError
 from c4_detector import kernels
 from c4_detector.archive import Archive, opened
-from c4_detector.cascade import Cascade
-from c4_detector.convolution import Convolution
-from c4_detector.hhm.boosted import FEATURES, Boosted
+from c4_detector.c4.model import Cascade
+from c4_detector.c4.svm import HikLayer, LinearLayer
+from c4_detector.c4.window import Window
+from c4_detector.cnn.convolution import Convolution
+from c4_detector.cnn.model import Refiner
+from c4_detector.cnn.network import MAX_LAYERS, Network
+from c4_detector.hhm.cascade import FEATURES, Boosted
 from c4_detector.hhm.model import MAX_DETECTORS, Hhm
-from c4_detector.layers import HikLayer, LinearLayer
-from c4_detector.network import MAX_LAYERS, Network
-from c4_detector.refiner import Refiner
-from c4_detector.window import Window
 
 FORMAT_VERSION = 1
 SHIPPED = {"default": "default.npz", "c4": "c4.npz", "hhm": "hhm.npz"}

@@ -11,7 +11,7 @@ import numpy as np
 from c4_core.arrays import Array
 from c4_core.errors import InputError
 from c4_detector import grouping
-from c4_detector.pyramid import Search
+from c4_detector.c4.pyramid import Search
 
 MAX_BYTES = 512 * 2**20
 SIDES = 32, 4096  # of the input

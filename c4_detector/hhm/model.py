@@ -9,13 +9,13 @@ import numpy as np
 
 from c4_core.arrays import Array
 from c4_detector import grouping, kernels
+from c4_detector.c4.pyramid import Search
+from c4_detector.c4.window import ASPECT
 from c4_detector.calibrated import Calibrated
 from c4_detector.hhm import gradients, matrices
-from c4_detector.hhm.boosted import Boosted
+from c4_detector.hhm.cascade import Boosted
+from c4_detector.hhm.jobs import PERSON, SMALLER, Job, bounds, jobs_of
 from c4_detector.hhm.matrices import PATCH
-from c4_detector.hhm.plan import PERSON, SMALLER, Job, bounds, jobs_of
-from c4_detector.pyramid import Search
-from c4_detector.window import ASPECT
 
 MAX_DETECTORS = 16
 SAME_PLACE, PART_OF_ANOTHER = 0.45, 0.65

@@ -1,1 +1,1 @@
-"""Training of the `c4` model. Needs the `train` extra."""
+"""Training of the three kinds of model. It needs the `train` extra."""

@@ -5,8 +5,8 @@ from sklearn.linear_model import LogisticRegression
 
 from c4_core.errors import InputError
 from c4_detector import MIN_HEIGHT, scoring
+from c4_detector.c4.pyramid import Search
 from c4_detector.calibrated import Calibrated
-from c4_detector.pyramid import Search
 from c4_detector.training.examples import Example, person_overlaps
 
 

@@ -8,16 +8,16 @@ from tqdm import tqdm
 
 from c4_core.errors import InputError
 from c4_detector import model_file
-from c4_detector.cascade import Cascade
+from c4_detector.c4.model import Cascade
+from c4_detector.c4.svm import MIN_WINDOWS
+from c4_detector.c4.window import Window
+from c4_detector.cnn.model import Refiner
 from c4_detector.dataset import Photo
-from c4_detector.layers import MIN_WINDOWS
-from c4_detector.refiner import Refiner
-from c4_detector.training.bootstrap import first_layer, second_layer, with_pass_rate
+from c4_detector.training.c4.bootstrap import first_layer, second_layer, with_pass_rate
 from c4_detector.training.calibration import fit_calibration, held_out_curve
 from c4_detector.training.examples import Example, split
-from c4_detector.training.levels import train_cascades
+from c4_detector.training.hhm.loop import train_cascades
 from c4_detector.training.recipe import Recipe
-from c4_detector.window import Window
 
 SMALL_HANGING_WINDOW = Window(6, 5, hangs=True)
 
@@ -49,7 +49,7 @@ def train(photos: list[Photo], recipe: Recipe, path: Path) -> None:
         return
 
     # Only this kind needs PyTorch.
-    from c4_detector.training.schooling import remember, train_networks
+    from c4_detector.training.cnn.loop import remember, train_networks
 
     linear = first_layer(fitted, SMALL_HANGING_WINDOW, recipe, random)
     linear = with_pass_rate(linear, held, recipe.proposals, 1)
@@ -67,7 +67,7 @@ def train(photos: list[Photo], recipe: Recipe, path: Path) -> None:
 
 def tune(base: str, photos: list[Photo], recipe: Recipe, path: Path) -> None:
     """Write a copy of the model `base` that has also learnt from `photos`."""
-    from c4_detector.training.tuning import fine_tune
+    from c4_detector.training.cnn.fine_tuning import fine_tune
 
     model = model_file.load(base)
     if not isinstance(model, Refiner):

@@ -26,13 +26,13 @@ STAGES = {
     "ground": ["c4_stereo.scene:SceneFinder.find"],
     "obstacles": ["c4_stereo.scene:find_obstacles"],
     "hypotheses": ["c4_stereo.scene:find_hypotheses"],
-    "pyramid": ["c4_detector.pyramid:Pyramid._sample", "c4_detector.pyramid:Pyramid.octave"],
+    "pyramid": ["c4_detector.c4.pyramid:Pyramid._sample", "c4_detector.c4.pyramid:Pyramid.octave"],
     "Sobel and census": ["c4_detector.kernels:contour_codes"],  # one loop
     "HOG matrices": ["c4_detector.hhm.model:_patches", "c4_detector.hhm.matrices:hierarchy"],
     "scan": [
         "c4_detector.kernels:linear_scores",
         "c4_detector.kernels:peaks",
-        "c4_detector.hhm.boosted:Boosted.scan",
+        "c4_detector.hhm.cascade:Boosted.scan",
     ],
     "later layers": ["c4_detector:Detector.detect"],
     "ranging": ["c4_pipeline.people:PeopleFinder.find"],

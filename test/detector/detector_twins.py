@@ -4,7 +4,7 @@ import numpy as np
 
 from c4_core.boxes import clipped, intersections, iou
 from c4_detector import kernels
-from c4_detector.hhm import boosted, gradients
+from c4_detector.hhm import cascade, gradients
 
 
 def resample(grey, left, top, step, shape):
@@ -177,7 +177,7 @@ def window_score(detector, integral, x, y, octave=0):
             for across in (0, width)
         ]
         features = np.concatenate(cells) / 4**octave
-        features /= np.hypot(np.linalg.norm(features), boosted.FLOOR * block[2] * block[3])
+        features /= np.hypot(np.linalg.norm(features), cascade.FLOOR * block[2] * block[3])
         votes.append(np.clip(gain * (features @ weights) + bias, -limit, limit))
     return np.cumsum(votes)[detector.ends - 1]
 

@@ -8,10 +8,10 @@ from scenes import figure, rig, standing, true_box
 from c4_core.boxes import clipped, iou
 from c4_core.errors import InputError
 from c4_detector import Detector, cutoff, kernels, scoring
+from c4_detector.c4.pyramid import Pyramid, Search
+from c4_detector.c4.window import Window
 from c4_detector.dataset import load_photos, read_image
-from c4_detector.hhm.boosted import Boosted
-from c4_detector.pyramid import Pyramid, Search
-from c4_detector.window import Window
+from c4_detector.hhm.cascade import Boosted
 from c4_follower.tracking.track import WEAK_SCORE
 
 

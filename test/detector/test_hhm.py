@@ -12,10 +12,10 @@ from scenes import Rig, standing
 from test_kernels import picture, randoms
 
 from c4_detector import kernels, model_file
-from c4_detector.hhm import gradients, matrices, plan
-from c4_detector.hhm.boosted import FEATURES, MAX_WEIGHT, Boosted
+from c4_detector.c4.pyramid import Search
+from c4_detector.hhm import gradients, jobs, matrices
+from c4_detector.hhm.cascade import FEATURES, MAX_WEIGHT, Boosted
 from c4_detector.hhm.matrices import CELLS, WAYS
-from c4_detector.pyramid import Search
 
 pytestmark = pytest.mark.usefixtures("_each_instruction_set")
 ROUNDING = 1e-4
@@ -132,8 +132,8 @@ def test_tiles_strips_and_hypotheses_leave_scores_as_they_are(monkeypatch, rando
         assert part
         assert part.items() <= whole.items()
     with monkeypatch.context() as patched:
-        patched.setattr(plan, "TILE", int(random.integers(30, 90)))
-        patched.setattr("c4_detector.hhm.model.jobs_of", plan.jobs_of.__wrapped__)
+        patched.setattr(jobs, "TILE", int(random.integers(30, 90)))
+        patched.setattr("c4_detector.hhm.model.jobs_of", jobs.jobs_of.__wrapped__)
         assert windows_of(model, image, Search(100)) == whole
 
 

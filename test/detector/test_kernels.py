@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from c4_detector import grouping, kernels
-from c4_detector.convolution import LARGEST_INPUT, Convolution
-from c4_detector.window import Window
+from c4_detector.c4.window import Window
+from c4_detector.cnn.convolution import LARGEST_INPUT, Convolution
 
 pytestmark = pytest.mark.usefixtures("_each_instruction_set")
 randoms = st.integers(0, 2**31).map(np.random.default_rng)

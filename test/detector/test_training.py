@@ -8,12 +8,12 @@ from scenes import rig, standing, true_box
 from c4_core.boxes import iou
 from c4_detector import Detector, kernels
 from c4_detector.dataset import load_photos
-from c4_detector.hhm.boosted import Boosted
+from c4_detector.hhm.cascade import Boosted
 from c4_detector.hhm.matrices import hierarchy
+from c4_detector.training.cnn.augmentation import Views
 from c4_detector.training.examples import Example
+from c4_detector.training.hhm.samples import Samples
 from c4_detector.training.recipe import Recipe
-from c4_detector.training.samples import Samples
-from c4_detector.training.views import Views
 from c4_tools.cli import main
 
 svm = pytest.importorskip("sklearn.svm")
@@ -59,7 +59,7 @@ def test_training_is_seeded_and_its_model_finds_people(recipe, folder, tmp_path,
 
 
 def test_the_hik_solver_agrees_with_scikit_learn():
-    from c4_detector.training.svm import fit_hik
+    from c4_detector.training.c4.svm import fit_hik
 
     random = np.random.default_rng(0)
     rates = random.uniform(0.5, 2, kernels.BINS) * random.uniform(0.9, 1.1, (2, 1, kernels.BINS))
@@ -104,7 +104,7 @@ def test_tuning_on_empty_footage_unlearns_a_mannequin_and_keeps_people(tmp_path)
 
 @pytest.mark.parametrize(("contrast", "negatives"), [(12, range(29, 31)), (60, range(31))])
 def test_a_level_scores_as_the_scan_does_and_passes_the_share_asked_for(contrast, negatives):
-    from c4_detector.training.boosting import with_level
+    from c4_detector.training.hhm.boosting import with_level
 
     random = np.random.default_rng(0)
     windows = random.integers(0, 60, (400, 12, 10, 8), np.uint8)

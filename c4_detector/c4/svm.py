@@ -6,7 +6,7 @@ import numpy as np
 
 from c4_core.arrays import Array
 from c4_detector import kernels
-from c4_detector.window import Window
+from c4_detector.c4.window import Window
 
 PEAK_REACH = 2  # in scan cells: a peak is the best window within 4 pixels
 MIN_WINDOWS = 3

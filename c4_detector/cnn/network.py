@@ -6,8 +6,8 @@ import numpy as np
 
 from c4_core.arrays import Array
 from c4_detector import kernels
-from c4_detector.convolution import CHANNEL_BATCH, Convolution
-from c4_detector.pyramid import Pyramid
+from c4_detector.c4.pyramid import Pyramid
+from c4_detector.cnn.convolution import CHANNEL_BATCH, Convolution
 
 CONTEXT = 1.5, 1.2  # a crop is this much wider and taller than its box
 CROP_ASPECTS = 0.36, 1.0  # boxes outside this range are widened or lengthened, not stretched

@@ -5,9 +5,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from c4_detector.convolution import Convolution
-from c4_detector.network import OUTPUTS, Network
-from c4_detector.training.crops import Lesson
+from c4_detector.cnn.convolution import Convolution
+from c4_detector.cnn.network import OUTPUTS, Network
+from c4_detector.training.cnn.samples import Lesson
 
 BATCH = 128
 HIT_OVERLAPS = 0.35, 0.7  # the target rises from 0 to 1 as the corrected box's IoU spans these

@@ -6,10 +6,10 @@ import numpy as np
 from sklearn.svm import LinearSVC
 
 from c4_core.arrays import Array
-from c4_detector.hhm.boosted import FEATURES, MAX_WEIGHT, Boosted
+from c4_detector.hhm.cascade import FEATURES, MAX_WEIGHT, Boosted
 from c4_detector.hhm.matrices import CELLS
+from c4_detector.training.hhm.samples import Samples
 from c4_detector.training.recipe import Recipe
-from c4_detector.training.samples import Samples
 
 SCREENED, FITTED = 1500, 8000  # windows drawn by weight: to rank the blocks, and for the SVM
 GAIN = 5.0  # brings normalised features to about unit size

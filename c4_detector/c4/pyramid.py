@@ -11,7 +11,7 @@ import numpy as np
 
 from c4_core.arrays import Array
 from c4_detector import kernels
-from c4_detector.window import Window
+from c4_detector.c4.window import Window
 
 SCALE_STEP = 0.8
 # Fills the codes beyond the image. It is rare in real pictures, so its weights learn to act as

@@ -7,11 +7,11 @@ import numpy as np
 
 from c4_core.arrays import Array
 from c4_detector import MIN_HEIGHT, kernels
+from c4_detector.c4.pyramid import Search
 from c4_detector.hhm import gradients, matrices
+from c4_detector.hhm.jobs import PERSON
 from c4_detector.hhm.matrices import PATCH
 from c4_detector.hhm.model import Hhm, Scale
-from c4_detector.hhm.plan import PERSON
-from c4_detector.pyramid import Search
 from c4_detector.training.examples import Example
 from c4_detector.training.mining import mine
 

@@ -8,10 +8,10 @@ from tqdm import tqdm
 
 from c4_core.arrays import Array
 from c4_detector import MIN_HEIGHT, kernels
-from c4_detector.pyramid import SCALE_STEP, Level, Pyramid, Search
+from c4_detector.c4.pyramid import SCALE_STEP, Level, Pyramid, Search
+from c4_detector.c4.window import Window
 from c4_detector.training.examples import Example
 from c4_detector.training.mining import mine
-from c4_detector.window import Window
 
 CUT_OFF_SHARE = 0.5  # of the copies, for a window that hangs
 

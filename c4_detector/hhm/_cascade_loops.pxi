@@ -14,7 +14,7 @@ cdef extern from "_products.h" nogil:
     ints pair_sums(ints, ints)
     void settle(ints *)
 
-include "_patch_loops.pxi"
+include "hhm/_patch_loops.pxi"
 
 
 cdef inline void add_rows(

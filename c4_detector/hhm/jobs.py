@@ -6,8 +6,8 @@ from functools import lru_cache
 from itertools import count, product
 from typing import NamedTuple
 
+from c4_detector.c4.pyramid import Boxes, Strip, regions_of
 from c4_detector.hhm.matrices import PATCH, Area
-from c4_detector.pyramid import Boxes, Strip, regions_of
 
 PERSON = 0.8  # of a window's height
 OVERHANG = 0.25, 0.16  # how far a window may leave the image, as shares of its width and height

@@ -8,9 +8,9 @@ import numpy as np
 from c4_core.arrays import Array
 from c4_core.boxes import clipped, iou
 from c4_detector import grouping
-from c4_detector.network import corrections_to, cut
-from c4_detector.pyramid import Pyramid, Search
-from c4_detector.refiner import SAME_FINALIST, Refiner, propose
+from c4_detector.c4.pyramid import Pyramid, Search
+from c4_detector.cnn.model import SAME_FINALIST, Refiner, propose
+from c4_detector.cnn.network import corrections_to, cut
 from c4_detector.training.examples import Example
 
 ON_SOMEONE = 0.28  # a box with this IoU is to be corrected onto the person

@@ -7,10 +7,10 @@ import numpy as np
 
 from c4_core.arrays import Array
 from c4_core.boxes import clipped
-from c4_detector.training.degrading import degraded
-from c4_detector.training.descriptors import cut_lines
+from c4_detector.training.c4.descriptors import cut_lines
+from c4_detector.training.cnn.copy_paste import Paster
+from c4_detector.training.cnn.photometric import degraded
 from c4_detector.training.examples import Example
-from c4_detector.training.pasting import Paster
 
 SIZE = 352, 320
 HEIGHTS = 64, 280  # of the person whom a view is about

@@ -3,7 +3,7 @@
 import numpy as np
 
 from c4_core.arrays import Array
-from c4_detector.hhm.boosted import floors
+from c4_detector.hhm.cascade import floors
 from c4_detector.hhm.matrices import WAYS
 
 

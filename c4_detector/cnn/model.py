@@ -8,10 +8,10 @@ import numpy as np
 from c4_core.arrays import Array
 from c4_core.boxes import clipped
 from c4_detector import grouping, kernels
+from c4_detector.c4.pyramid import Pyramid, Search, scored_boxes
+from c4_detector.c4.svm import PEAK_REACH, LinearLayer
 from c4_detector.calibrated import Calibrated
-from c4_detector.layers import PEAK_REACH, LinearLayer
-from c4_detector.network import Network
-from c4_detector.pyramid import Pyramid, Search, scored_boxes
+from c4_detector.cnn.network import Network
 
 PROPOSALS = 48  # for 640x480 pixels at the default `min_height`; it grows with the area scanned
 # The networks correct a box's size, so the scan can start higher and take larger steps.

@@ -4,13 +4,13 @@ import numpy as np
 from tqdm import tqdm
 
 from c4_core.errors import InputError
-from c4_detector.hhm.boosted import Boosted
+from c4_detector.hhm.cascade import Boosted
 from c4_detector.hhm.model import Hhm
-from c4_detector.training.boosting import with_level
 from c4_detector.training.examples import Example
+from c4_detector.training.hhm.boosting import with_level
+from c4_detector.training.hhm.samples import Samples
+from c4_detector.training.hhm.windows import background_windows, people_windows
 from c4_detector.training.recipe import Recipe
-from c4_detector.training.samples import Samples
-from c4_detector.training.windows import background_windows, people_windows
 
 # In patches. The first is the paper's 64x128, and twice that follows the last.
 WINDOWS = (16, 32), (18, 36), (21, 42), (24, 48), (28, 56)

@@ -6,9 +6,9 @@ import numpy as np
 
 from c4_core.arrays import Array
 from c4_detector import grouping, kernels
+from c4_detector.c4.pyramid import Pyramid, Search, scored_boxes
+from c4_detector.c4.svm import HikLayer, LinearLayer
 from c4_detector.calibrated import Calibrated
-from c4_detector.layers import HikLayer, LinearLayer
-from c4_detector.pyramid import Pyramid, Search, scored_boxes
 
 VOTE_OFFSET = 0.25  # windows a little on the wrong side of the HIK layer still count a little
 VOTE_SHARPNESS = 8.0

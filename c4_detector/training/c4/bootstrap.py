@@ -7,13 +7,13 @@ from tqdm import tqdm
 
 from c4_core.arrays import Array
 from c4_detector import MIN_HEIGHT, kernels
-from c4_detector.layers import PEAK_REACH, HikLayer, LinearLayer
-from c4_detector.pyramid import Pyramid, Search
-from c4_detector.training.descriptors import negatives, positives
+from c4_detector.c4.pyramid import Pyramid, Search
+from c4_detector.c4.svm import PEAK_REACH, HikLayer, LinearLayer
+from c4_detector.c4.window import Window
+from c4_detector.training.c4.descriptors import negatives, positives
+from c4_detector.training.c4.svm import fit_hik, fit_linear
 from c4_detector.training.examples import Example
 from c4_detector.training.recipe import Recipe
-from c4_detector.training.svm import fit_hik, fit_linear
-from c4_detector.window import Window
 
 
 def first_layer(

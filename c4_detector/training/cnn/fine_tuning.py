@@ -10,14 +10,14 @@ from tqdm import tqdm
 
 from c4_core.arrays import Array
 from c4_detector import MIN_HEIGHT
-from c4_detector.convolution import Convolution
-from c4_detector.pyramid import Pyramid, Search
-from c4_detector.refiner import Refiner, propose, sift
-from c4_detector.training.crops import lesson_of, lessons
+from c4_detector.c4.pyramid import Pyramid, Search
+from c4_detector.cnn.convolution import Convolution
+from c4_detector.cnn.model import Refiner, propose, sift
+from c4_detector.training.cnn.augmentation import Views
+from c4_detector.training.cnn.samples import lesson_of, lessons
+from c4_detector.training.cnn.torch_network import BATCH, lesson_loss
 from c4_detector.training.examples import Example
 from c4_detector.training.recipe import Recipe
-from c4_detector.training.student import BATCH, lesson_loss
-from c4_detector.training.views import Views
 
 STEPS, RATE = 1500, 5e-4
 REHEARSAL_WEIGHT = 1.0

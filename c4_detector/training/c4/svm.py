@@ -6,9 +6,9 @@ from tqdm import tqdm
 
 from c4_core.arrays import Array
 from c4_detector import kernels
-from c4_detector.layers import HikLayer, LinearLayer
+from c4_detector.c4.svm import HikLayer, LinearLayer
+from c4_detector.c4.window import Window
 from c4_detector.training.recipe import Recipe
-from c4_detector.window import Window
 
 HIK_EPOCHS = 8
 BIAS_WEIGHT = 100.0  # the square of a constant feature, which stands in for the bias

@@ -9,13 +9,13 @@ import torch
 from tqdm import tqdm
 
 from c4_core.arrays import Array
-from c4_detector.layers import LinearLayer
-from c4_detector.refiner import Refiner
-from c4_detector.training.crops import Lesson, lessons
+from c4_detector.c4.svm import LinearLayer
+from c4_detector.cnn.model import Refiner
+from c4_detector.training.cnn.augmentation import Views
+from c4_detector.training.cnn.samples import Lesson, lessons
+from c4_detector.training.cnn.torch_network import Student
 from c4_detector.training.examples import Example
 from c4_detector.training.recipe import Recipe
-from c4_detector.training.student import Student
-from c4_detector.training.views import Views
 
 VIEWS_A_ROUND = 400
 CHECKPOINT_ROUNDS = 50

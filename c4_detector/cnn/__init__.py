@@ -1,0 +1,1 @@
+"""The `default` detector: two small convolutional networks that refine proposed boxes."""

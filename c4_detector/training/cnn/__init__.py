@@ -1,0 +1,1 @@
+"""Training and fine-tuning of the networks of the `default` model."""

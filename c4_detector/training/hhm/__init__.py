@@ -1,0 +1,1 @@
+"""Training of the boosted cascades of the `hhm` model."""
