@@ -5,6 +5,9 @@ import numpy as np
 from c4_core.arrays import Array
 
 _MIN_UNION = 1e-9  # keeps two empty boxes from dividing by zero
+# Width over height. Boxes get this shape before they are compared, as in pedestrian benchmarks,
+# since a stride or an arm sets their width.
+PERSON_ASPECT = 0.41
 
 
 def intersections(first: Array, second: Array) -> Array:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from c4_core.arrays import Array
+from c4_core.boxes import PERSON_ASPECT
 from c4_core.rows import DETECTION, depth_sigma, rows
 from c4_stereo import _loops  # type: ignore[attr-defined]
 from c4_stereo.appearance import describe
@@ -13,7 +14,7 @@ from c4_stereo.height_map import TYPICAL_HEIGHT_M
 
 # Matching detections to hypotheses.
 PARAMETERS = {
-    "aspect": 0.41,  # both boxes are given this shape, since stride and arms set their widths
+    "aspect": PERSON_ASPECT,
     "min_iou": 0.35,
     # Depth is independent evidence: a better IoU than is typical raises a score's log odds.
     "typical_iou": 0.68,
