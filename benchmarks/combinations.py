@@ -1,10 +1,11 @@
-"""Does HHM improve `default`? `combinations.py DATA FASTESTDET_ONNX` tries it in three roles.
+"""Scores HHM in three roles within `default`: `combinations.py DATA FASTESTDET_ONNX`.
 
-Miss rates are on the photos of `inria_train` that neither model was fitted to, and on a street.
+Miss rates are on the photos of `inria_train` that neither model was trained on, and on a street.
 """
 
 import sys
 from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path
 
 import numpy as np
@@ -13,53 +14,69 @@ from accuracy import street_curve, time_in_f
 from c4_core.arrays import Array
 from c4_core.boxes import iou
 from c4_detector import Detector, cutoff, model_file
-from c4_detector.c4.pyramid import Search
-from c4_detector.calibrated import Calibrated
+from c4_detector.calibrated import CalibratedModel
 from c4_detector.dataset import load_photos
+from c4_detector.grouping import SCORE
+from c4_detector.search import Search
 from c4_detector.training.calibration import held_out_curve
 from c4_detector.training.examples import split
 
 HOLD_OUT = 10  # as in both recipes
 PROPOSALS = 16
-LAYER_SAY = 0.25
+HHM_WEIGHT = 0.25  # of its log odds, when it is the last layer
+MIN_LOGIT, SUPPORT_IOU = -2, 0.5
+MIN_PROBABILITY = 0.02  # keeps those log odds finite
+
+
+class Role(Enum):
+    """What HHM does for `default`."""
+
+    SECOND_PROPOSER = "second proposer"
+    ONLY_PROPOSER = "only proposer"
+    LAST_LAYER = "last layer"
 
 
 @dataclass
-class Combination(Calibrated):
-    default: Calibrated
-    hhm: Calibrated
-    role: str
+class Combination(CalibratedModel):
+    """The `default` model, with HHM in one role."""
+
+    default: CalibratedModel
+    hhm: CalibratedModel
+    role: Role
 
     def __post_init__(self) -> None:
         self.calibration = self.default.calibration
 
-    def places(self, image: Array, search: Search) -> Array:
-        if self.role != "last layer":
-            boxes = self.hhm.places(image, search)[:PROPOSALS, :4]
-            strip = search.strip if self.role == "second proposer" else None
-            return self.default.places(image, Search(search.min_height, boxes, strip))
-        places = self.default.places(image, search)
-        likely = places[places[:, 4] > -2, :4]
-        support = self.hhm.people(image, Search(search.min_height, likely, None))
-        chances = ((iou(places, support) > 0.5) * support[:, 4]).max(axis=1, initial=0.02)
-        places[:, 4] += LAYER_SAY * np.log(chances / (1.02 - chances))
-        return places[np.argsort(-places[:, 4])]
+    def raw_detections(self, image: Array, search: Search) -> Array:
+        if self.role is not Role.LAST_LAYER:
+            boxes = self.hhm.raw_detections(image, search)[:PROPOSALS, :4]
+            strip = search.strip if self.role is Role.SECOND_PROPOSER else None
+            return self.default.raw_detections(image, Search(search.min_height, boxes, strip))
+        detections = self.default.raw_detections(image, search)
+        likely = detections[detections[:, SCORE] > MIN_LOGIT, :4]
+        support = self.hhm.detect(image, Search(search.min_height, likely, None))
+        chances = ((iou(detections, support) > SUPPORT_IOU) * support[:, SCORE]).max(
+            axis=1, initial=MIN_PROBABILITY
+        )
+        detections[:, SCORE] += HHM_WEIGHT * np.log(chances / (1 + MIN_PROBABILITY - chances))
+        return detections[np.argsort(-detections[:, SCORE])]
 
 
 def main(data: Path, peer: str) -> None:
+    """Print each combination's time and scores."""
     default, hhm = model_file.load("default"), model_file.load("hhm")
-    models: dict[str, Calibrated] = {"default alone": default, "hhm alone": hhm}
-    for role in "second proposer", "only proposer", "last layer":
-        models[role] = Combination(default, hhm, role)
-    held = split(load_photos(data / "inria_train"), HOLD_OUT, trusting=False)[1]
+    models: dict[str, CalibratedModel] = {"default alone": default, "hhm alone": hhm}
+    for role in Role:
+        models[role.value] = Combination(default, hhm, role)
+    held_out = split(load_photos(data / "inria_train"), HOLD_OUT, use_pseudo_labels=False)[1]
     for name, model in models.items():
-        detector, curve = Detector(model), held_out_curve(model, held)
+        detector, curve = Detector(model), held_out_curve(model, held_out)
         print(f"{name}: {time_in_f(detector, Detector.load(peer), data):.2f} F")
         print(f"  held out: {curve.summary}")
         print(f"  street: {street_curve(detector, data).summary}")
-        photos = [(each.image, each.people) for each in held]
+        photos = [(example.image, example.people) for example in held_out]
         threshold = float(model.probability(curve.threshold_at(cutoff.FPPI)))
-        found = cutoff.found_cut_off(detector, photos, threshold)
+        found = cutoff.cut_off_recall(detector, photos, threshold)
         print("  found with the head cut off, and the legs: {:.1%}, {:.1%}".format(*found))
 
 

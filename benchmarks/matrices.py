@@ -20,11 +20,11 @@ from Cython.Build import cythonize
 from setuptools import Distribution, Extension
 
 from c4_core.arrays import Array
-from c4_detector import MIN_HEIGHT, kernels, model_file
+from c4_detector import MIN_HEIGHT, images, kernels, model_file
 from c4_detector.hhm import gradients, matrices
-from c4_detector.hhm.cascade import FEW, floors
-from c4_detector.hhm.jobs import Job, jobs_of
-from c4_detector.hhm.model import Hhm
+from c4_detector.hhm.cascade import SPARSE_SHARE, norm_epsilons
+from c4_detector.hhm.jobs import Job, plan_jobs
+from c4_detector.hhm.model import HhmModel
 from c4_io.footage import open_footage
 
 SIZE = 320, 240
@@ -42,33 +42,44 @@ def compiled(folder: str) -> ModuleType:
     headers = [str(Path(__file__).parent.parent / "c4_detector")]
     extension = Extension("integral_scan", [source], headers, extra_compile_args=flags)
     modules = cythonize([extension], build_dir=folder, quiet=True)
-    words = ["-q", "build_ext", "--build-lib", folder, "--build-temp", folder]
-    distribution = Distribution({"ext_modules": modules, "script_args": words})
+    arguments = ["-q", "build_ext", "--build-lib", folder, "--build-temp", folder]
+    distribution = Distribution({"ext_modules": modules, "script_args": arguments})
     distribution.parse_command_line()
     distribution.run_commands()
     sys.path.insert(0, folder)
     return import_module("integral_scan")
 
 
-def matrix_scan(model: Hhm, few: float) -> Scan:
+def matrix_scan(model: HhmModel, sparse_share: float) -> Scan:
+    """The scan that the model uses."""
+
     def scan(patches: Array, job: Job, step: int) -> list[Array]:
         cells = matrices.hierarchy(patches)
-        return [model.detectors[i].scan(cells, at, step, few)[1] for i, at in job.within()]
+        return [
+            model.cascades[i].scan(cells, corners, step, sparse_share)[1]
+            for i, corners in job.local_scans()
+        ]
 
     return scan
 
 
-def integral_scan(model: Hhm, loops: ModuleType) -> Scan:
+def integral_scan(model: HhmModel, loops: ModuleType) -> Scan:
+    """The same scan, window by window on an integral histogram."""
     cascades = [
-        (d.blocks, d.weights.astype("f4"), np.c_[d.votes, floors(d.blocks)].astype("f4"), d.ends)
-        for d in model.detectors
+        (
+            d.blocks,
+            d.weights.astype("f4"),
+            np.c_[d.vote_parameters, norm_epsilons(d.blocks)].astype("f4"),
+            d.level_ends,
+        )
+        for d in model.cascades
     ]
 
     def scan(patches: Array, job: Job, step: int) -> list[Array]:
         integral, found = np.zeros(np.add(patches.shape, (1, 1, 0)), "f4"), []
         loops.integrate(patches, integral)
-        for index, corners in job.within():
-            scores, last = np.empty(grid(corners, step), "f4"), model.detectors[index].thresholds
+        for index, corners in job.local_scans():
+            scores, last = np.empty(grid(corners, step), "f4"), model.cascades[index].thresholds
             loops.scan(integral, *corners[:2], step, *cascades[index], last, scores)
             found.append(scores[scores >= last[-1]])
         return found
@@ -77,15 +88,19 @@ def integral_scan(model: Hhm, loops: ModuleType) -> Scan:
 
 
 def grid(corners: matrices.Area, step: int) -> tuple[int, int]:
+    """The rows and columns of windows that a scan visits."""
     left, top, right, bottom = corners
     return len(range(top, bottom, step)), len(range(left, right, step))
 
 
 def whole_frame(scan: Scan, jobs: list[Job], step: int, image: Array) -> list[Array]:
+    """Run a scan on every job of an image, from its pixels."""
     octaves = [gradients.patch_histograms(image)]
     while len(octaves) <= jobs[-1].octave:
-        octaves.append(kernels.halve(octaves[-1]))
-    return [s for job in jobs for s in scan(matrices.cut(octaves[job.octave], job.area), job, step)]
+        octaves.append(images.halve(octaves[-1]))
+    return [
+        s for job in jobs for s in scan(matrices.crop(octaves[job.octave], job.area), job, step)
+    ]
 
 
 def measure(
@@ -105,10 +120,11 @@ def measure(
         passed += len(first)
         differing += any(e.shape != first.shape or (abs(e - first) > 1e-3).any() for e in results)
     print(f"  {passed} windows pass; the scans differ in {differing} of {len(frames)} frames")
-    return {name: float(np.median(each)) for name, each in times.items()}
+    return {name: float(np.median(seconds)) for name, seconds in times.items()}
 
 
 def peak_bytes(run: Callable[[Array], object], frame: Array) -> int:
+    """The most memory that a run allocates on one frame."""
     tracemalloc.start()
     run(frame)
     peak = tracemalloc.get_traced_memory()[1]
@@ -117,20 +133,21 @@ def peak_bytes(run: Callable[[Array], object], frame: Array) -> int:
 
 
 def main(data: Path) -> None:
+    """Print the time and memory of each scan, sparse and dense."""
     cv2.setNumThreads(1)
-    images = islice(open_footage(data / "videos/eth_crossing.mp4").images, 200)
-    frames = [cv2.resize(image, SIZE, interpolation=cv2.INTER_AREA) for image in images]
+    video = islice(open_footage(data / "videos/eth_crossing.mp4").images, 200)
+    frames = [cv2.resize(image, SIZE, interpolation=cv2.INTER_AREA) for image in video]
     model = model_file.load("hhm")
-    assert isinstance(model, Hhm)
-    jobs = jobs_of(SIZE, model.windows, MIN_HEIGHT, (), (0, 1))
+    assert isinstance(model, HhmModel)
+    jobs = plan_jobs(SIZE, model.windows, MIN_HEIGHT, (), (0, 1))
     with TemporaryDirectory() as folder:
         scans = {
             "integral histogram": integral_scan(model, compiled(folder)),
-            "matrices": matrix_scan(model, FEW),
+            "matrices": matrix_scan(model, SPARSE_SHARE),
             "matrices, whole to the end": matrix_scan(model, 0.0),
         }
     for density, step in STEPS.items():
-        windows = sum(int(np.prod(grid(at, step))) for job in jobs for _, at in job.scans)
+        windows = sum(int(np.prod(grid(corners, step))) for job in jobs for _, corners in job.scans)
         print(f"{density}: {windows} windows, {kernels.INSTRUCTION_SET}")
         runs = {name: partial(whole_frame, scan, jobs, step) for name, scan in scans.items()}
         for name, seconds in measure(dict(runs), frames).items():

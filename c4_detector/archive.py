@@ -16,22 +16,24 @@ from c4_core.errors import InputError
 
 MAX_BYTES = 64 * 2**20  # packed, and unpacked
 MAX_ARRAYS = 1000
-_ENTRY = b"PK\x01\x02"  # begins each entry of a zip file's directory
+MAX_TEXT_LENGTH = 40
+MAX_MAGNITUDE = 2**30
+_ZIP_ENTRY_SIGNATURE = b"PK\x01\x02"  # begins each entry of a zip file's directory
 # What zipfile and NumPy's header parser raise, besides our own ValueError.
-_FAILURES = (
+_READ_ERRORS = (
     *(KeyError, OSError, ValueError, EOFError, MemoryError, RuntimeError, OverflowError),
     *(TypeError, SyntaxError, TokenError, zipfile.BadZipFile, zlib.error),
 )
 
 
 class Archive:
-    """Sizes are checked before anything is unpacked, and each array when it is asked for."""
+    """An `.npz` file whose sizes are checked before unpacking, and each array as it is read."""
 
     def __init__(self, path: Path) -> None:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"it is larger than {MAX_BYTES >> 20} MB")
         content = path.read_bytes()
-        if content.count(_ENTRY) > MAX_ARRAYS:
+        if content.count(_ZIP_ENTRY_SIGNATURE) > MAX_ARRAYS:
             raise ValueError(f"it holds more than {MAX_ARRAYS} arrays")
         self._zip = zipfile.ZipFile(io.BytesIO(content))
         entries = self._zip.infolist()
@@ -42,21 +44,24 @@ class Archive:
             raise ValueError("it is not packed as NumPy packs")
 
     def text(self, name: str) -> str:
-        return str(self._read(name))[:40]
+        """One string, cut short enough to quote in a message."""
+        return str(self._read(name))[:MAX_TEXT_LENGTH]
 
-    def get(self, name: str, kind: type, *shape: int | None) -> Array:
+    def get(self, name: str, dtype: type, *shape: int | None) -> Array:
         """One array of numbers. None in `shape` stands for any length but zero."""
         array = self._read(name)
         sides = zip(array.shape, shape, strict=False)
-        fits = array.ndim == len(shape) and all(n and wanted in (n, None) for n, wanted in sides)
+        sides_fit = all(length > 0 and wanted in (length, None) for length, wanted in sides)
+        fits = array.ndim == len(shape) and sides_fit
         plain = array.dtype.kind in "iuf" and array.dtype.isnative and array.itemsize <= 8
-        if not (fits and plain and np.issubdtype(array.dtype, kind)):
-            raise ValueError(f"{name} is {array.dtype} {array.shape}, not {kind.__name__} {shape}")
-        if not -(2**30) < float(array.min()) <= float(array.max()) < 2**30:
+        if not (fits and plain and np.issubdtype(array.dtype, dtype)):
+            raise ValueError(f"{name} is {array.dtype} {array.shape}, not {dtype.__name__} {shape}")
+        if not -MAX_MAGNITUDE < float(array.min()) <= float(array.max()) < MAX_MAGNITUDE:
             raise ValueError(f"{name} holds a value that is out of range")
         return array
 
     def _read(self, name: str) -> Array:
+        """Unpack one array, after checking that its header asks for no more than it holds."""
         entry = self._zip.getinfo(f"{name}.npy")
         with self._zip.open(entry) as file:
             if np.lib.format.read_magic(file) != (1, 0):
@@ -69,9 +74,9 @@ class Archive:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Archive]:
-    """Whatever is found wrong while it is open becomes an `InputError` that names the file."""
+def open_archive(path: Path) -> Iterator[Archive]:
+    """Open an archive. Any fault found while it is open becomes an `InputError` that names it."""
     try:
         yield Archive(path)
-    except _FAILURES as error:
+    except _READ_ERRORS as error:
         raise InputError(f"{path} is not a usable model: {error}") from None

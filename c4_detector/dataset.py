@@ -12,27 +12,31 @@ import numpy as np
 from c4_core.arrays import Array
 from c4_core.errors import InputError
 
-CONFIDENT = 0.5
+MIN_PSEUDO_LABEL_SCORE = 0.5  # a model-labelled person with this score may be learnt from
 
 
 @dataclass
 class Photo:
+    """A photo's path and its labels."""
+
     path: Path
     people: Array  # (N, 4) boxes by the set's authors
     crowds: Array  # (N, 4) regions of people who are not labelled one by one
-    others: Array  # (N, 4) people who are neither to be learnt nor to be taken for background
-    confident: Array  # (N, 4) those of `others` that a model labelled with a high score
+    ignored: Array  # (N, 4) people who are neither to be learnt nor to be taken for background
+    pseudo_labels: Array  # (N, 4) those of `ignored` that a model labelled with a high score
     outlines: list[list[Array]]  # (K, 2) polygons of each of `people`, where the set has them
 
     @classmethod
     def empty(cls, path: Path) -> "Photo":
-        nobody = np.empty((0, 4))
-        return cls(path, nobody, nobody, nobody, nobody, [])
+        """A photo that shows no one."""
+        no_boxes = np.empty((0, 4))
+        return cls(path, no_boxes, no_boxes, no_boxes, no_boxes, [])
 
     def as_background(self) -> "Photo":
-        everyone = np.vstack([self.people, self.others])
+        """The same photo as a source of negatives only: all its people are ignored."""
+        everyone = np.vstack([self.people, self.ignored])
         return replace(
-            self, people=everyone[:0], others=everyone, confident=everyone[:0], outlines=[]
+            self, people=everyone[:0], ignored=everyone, pseudo_labels=everyone[:0], outlines=[]
         )
 
 
@@ -51,51 +55,64 @@ def read_image(path: Path) -> Array:
 def load_photos(folder: Path) -> list[Photo]:
     """Read `annotations.json`, and `model_labelled.json` if it is there."""
     people: dict[int, list[Any]] = defaultdict(list)
-    crowds, guesses, outlines = people.copy(), people.copy(), people.copy()
+    crowds, predictions, outlines = people.copy(), people.copy(), people.copy()
     path = folder / "annotations.json"
     try:
         coco = json.loads(path.read_bytes())
-        person = {each["id"] for each in coco["categories"] if each["name"].lower() == "person"}
-        names = {each["id"]: folder / "images" / each["file_name"] for each in coco["images"]}
-        if coco["annotations"] and not person:
+        person_ids = {
+            category["id"]
+            for category in coco["categories"]
+            if category["name"].lower() == "person"
+        }
+        paths = {image["id"]: folder / "images" / image["file_name"] for image in coco["images"]}
+        if coco["annotations"] and not person_ids:
             raise ValueError('no category is named "person"')
         for label in coco["annotations"]:
-            if label["category_id"] in person:
-                kind = crowds if label.get("iscrowd") else people
-                kind[label["image_id"]].append(_box(label["bbox"]))
-                if kind is people:
-                    outlines[label["image_id"]].append(_polygons(label.get("segmentation")))
-        if unknown := (people.keys() | crowds.keys()) - names.keys():
+            if label["category_id"] not in person_ids:
+                continue
+            if label.get("iscrowd"):
+                crowds[label["image_id"]].append(_box(label["bbox"]))
+            else:
+                people[label["image_id"]].append(_box(label["bbox"]))
+                outlines[label["image_id"]].append(_polygons(label.get("segmentation")))
+        if unknown := (people.keys() | crowds.keys()) - paths.keys():
             raise ValueError(f"image_id {unknown.pop()!r} is not among the images")
-        if not names:
+        if not paths:
             raise ValueError("it lists no images")
         path = folder / "model_labelled.json"
-        for guess in json.loads(path.read_bytes()) if path.exists() else []:
-            guesses[guess["image_id"]].append([*_box(guess["bbox"]), float(guess["score"])])
+        if path.exists():
+            for prediction in json.loads(path.read_bytes()):
+                scored_box = [*_box(prediction["bbox"]), float(prediction["score"])]
+                predictions[prediction["image_id"]].append(scored_box)
     except KeyError as error:
         raise InputError(f"{path} is not in COCO format: it lacks {error}") from None
     except (OSError, ValueError, TypeError, AttributeError) as error:
         raise InputError(f"cannot read {path}: {error}") from None
-    return [
-        Photo(
-            name,
-            np.reshape(people[key], (-1, 4)),
-            np.reshape(crowds[key], (-1, 4)),
-            np.reshape([guess[:4] for guess in guesses[key]], (-1, 4)),
-            np.reshape([guess[:4] for guess in guesses[key] if guess[4] >= CONFIDENT], (-1, 4)),
-            outlines[key],
+    photos = []
+    for image_id, image_path in paths.items():
+        predicted = np.reshape(predictions[image_id], (-1, 5))
+        boxes, scores = predicted[:, :4], predicted[:, 4]
+        photos.append(
+            Photo(
+                image_path,
+                people=np.reshape(people[image_id], (-1, 4)),
+                crowds=np.reshape(crowds[image_id], (-1, 4)),
+                ignored=boxes,
+                pseudo_labels=boxes[scores >= MIN_PSEUDO_LABEL_SCORE],
+                outlines=outlines[image_id],
+            )
         )
-        for key, name in names.items()
-    ]
+    return photos
 
 
 def _polygons(segmentation: Any) -> list[Array]:
-    """COCO's other form, a run-length mask, is of no use here."""
+    """The polygons of a COCO segmentation. Its other form, a run-length mask, gives none."""
     parts = segmentation if isinstance(segmentation, list) else []
     return [np.array(part, float).reshape(-1, 2) for part in parts]
 
 
 def _box(values: list[float]) -> list[float]:
+    """A COCO `bbox` as four floats, checked."""
     box = [float(value) for value in values]
     if len(box) != 4 or not np.isfinite(box).all() or min(box[2:]) < 0:
         raise ValueError(f"{values} is not a box: x, y, width, height")

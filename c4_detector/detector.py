@@ -1,4 +1,4 @@
-"""The detector as users call it."""
+"""`Detector`, the public interface to every model."""
 
 from pathlib import Path
 from typing import Protocol
@@ -9,17 +9,22 @@ from c4_core.arrays import Array
 from c4_core.boxes import clipped
 from c4_core.errors import InputError
 from c4_core.limits import MAX_SIDE
-from c4_detector import model_file
-from c4_detector.c4.pyramid import Search
+from c4_detector import images, model_file
+from c4_detector.grouping import SCORE
 from c4_detector.onnx_model import OnnxModel
+from c4_detector.search import WHOLE_WIDTH, Search
 
 DEFAULT_THRESHOLD = 0.5
-MIN_HEIGHT = 100
-HEIGHT_LIMITS = 48, 2000
+MIN_HEIGHT = 100  # of a person, in pixels, by default
+HEIGHT_LIMITS = 48, 2000  # of `min_height`
+MAX_COORDINATE = 1e6  # a hypothesis beyond this, or with a NaN, is dropped
+MALLOC_WARM_UP_BYTES = 16 * 2**20
 
 
 class Model(Protocol):
-    def people(self, image: Array, search: Search) -> Array:
+    """What `Detector` needs of a model."""
+
+    def detect(self, image: Array, search: Search) -> Array:
         """(N, 5) boxes and the probability that each is a person, best first."""
 
 
@@ -33,7 +38,7 @@ class Detector:
         self.model, self.min_height = model, min_height
         # Once it has freed a block this large, glibc stops handing every frame's buffers back to
         # the system, and faulting them in again for the next.
-        np.empty(16 * 2**20, np.uint8)
+        np.empty(MALLOC_WARM_UP_BYTES, np.uint8)
 
     @classmethod
     def load(cls, model: str | Path = "default", min_height: int = MIN_HEIGHT) -> "Detector":
@@ -60,18 +65,21 @@ class Detector:
             raise InputError(f"threshold must be 0 to 1, not {threshold}")
         if strip and not 0 <= strip[0] < strip[1] <= 1:
             raise InputError(f"strip must run from left to right within 0 to 1, not {strip}")
-        if min(image.shape[:2]) < 2:
+        if min(image.shape[:2]) < images.MIN_SIDE:
             return np.empty((0, 5))
-        search = Search(self.min_height, strip=strip or (0, 1))
-        if hypotheses is not None:
+        if hypotheses is None:
+            search = Search(self.min_height, strip=strip or WHOLE_WIDTH)
+        else:
             boxes = np.asarray(hypotheses, float).reshape(-1, 4)
-            search.hypotheses, search.strip = boxes[(np.abs(boxes) < 1e6).all(axis=1)], strip
-        people = self.model.people(image, search)
-        people = clipped(people[people[:, 4] >= threshold], image.shape[1], image.shape[0])
+            usable = (np.abs(boxes) < MAX_COORDINATE).all(axis=1)
+            search = Search(self.min_height, boxes[usable], strip)
+        people = self.model.detect(image, search)
+        people = clipped(people[people[:, SCORE] >= threshold], image.shape[1], image.shape[0])
         return people[(people[:, 2] > 0) & (people[:, 3] > 0)]
 
 
 def _checked(image: Array) -> Array:
+    """The image as (H, W) or (H, W, 3) uint8, or an `InputError` that says what is wrong."""
     if not isinstance(image, np.ndarray):
         raise InputError(f"the image must be a NumPy array, not {type(image).__name__}")
     if image.ndim == 3 and image.shape[2] == 1:

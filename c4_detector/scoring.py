@@ -6,32 +6,37 @@ from dataclasses import dataclass
 import numpy as np
 
 from c4_core.arrays import Array
-from c4_core.boxes import iou, with_aspect
+from c4_core.boxes import PERSON_ASPECT, iou, with_aspect
 from c4_core.errors import InputError
+from c4_detector.grouping import SCORE
 
-ASPECT = 0.41
-MIN_OVERLAP = 0.5
-MIN_FALSE_HEIGHT = 80
+MIN_IOU = 0.5
+MIN_FALSE_HEIGHT_PX = 80  # a shorter unmatched detection is not counted
+REFERENCE_FPPI = np.logspace(-2, 0, 9)
+MIN_MISS_RATE = 1e-10  # keeps the logarithm finite
 
 
 @dataclass
 class Curve:
-    """Every counted detection, best first."""
+    """Recall against FPPI, as the score and the outcome of each counted detection, best first."""
 
     scores: Array
-    hits: Array
+    hits: Array  # true for a true positive
     people: int
     images: int
 
     @property
     def recall(self) -> Array:
+        """The recall down to each detection."""
         return np.cumsum(self.hits) / self.people
 
     @property
     def fppi(self) -> Array:
+        """The false positives per image down to each detection."""
         return np.cumsum(~self.hits) / self.images
 
     def recall_at(self, fppi: float) -> float:
+        """The best recall with no more false positives than this."""
         return float(self.recall[self.fppi <= fppi].max(initial=0))
 
     def threshold_at(self, fppi: float) -> float:
@@ -46,35 +51,46 @@ class Curve:
     @property
     def miss_rate(self) -> float:
         """The geometric mean of the miss rate at nine FPPI values from 0.01 to 1."""
-        misses = [max(1 - self.recall_at(fppi), 1e-10) for fppi in np.logspace(-2, 0, 9)]
+        misses = [max(1 - self.recall_at(fppi), MIN_MISS_RATE) for fppi in REFERENCE_FPPI]
         return float(np.exp(np.mean(np.log(misses))))
 
     @property
     def summary(self) -> str:
+        """The main figures, in one line."""
         return (
             f"{self.people} people in {self.images} photos: "
             f"{self.recall_at(1):.1%} found at 1 FPPI, miss rate {self.miss_rate:.1%}"
         )
 
 
-def match(found: Array, people: Array) -> Array:
+def benchmark_iou(first: Array, second: Array) -> Array:
+    """The IoU of each pair, once every box has been given `PERSON_ASPECT`."""
+    return iou(with_aspect(first, PERSON_ASPECT), with_aspect(second, PERSON_ASPECT))
+
+
+def match(detections: Array, people: Array) -> Array:
     """Which detections hit a person. They claim people in score order, each person once."""
-    overlap = iou(with_aspect(found, ASPECT), with_aspect(people, ASPECT))
-    hits = np.zeros(len(found), bool)
-    for row in np.argsort(-found[:, 4], kind="stable"):
-        if overlap[row].max(initial=0) >= MIN_OVERLAP:
+    overlap = benchmark_iou(detections, people)
+    hits = np.zeros(len(detections), bool)
+    for row in np.argsort(-detections[:, SCORE], kind="stable"):
+        if overlap[row].max(initial=0) >= MIN_IOU:
             hits[row] = True
             overlap[:, overlap[row].argmax()] = 0
     return hits
 
 
+def without_ignored(detections: Array, people: Array, ignored: Array) -> Array:
+    """The detections, less those that hit only someone who counts neither way."""
+    return detections[match(detections, people) | ~match(detections, ignored)]
+
+
 def score(results: Iterable[tuple[Array, Array]]) -> Curve:
     """Build the curve from each image's (N, 5) detections and (M, 4) labelled people."""
     scores, hits, total = [], [], 0
-    for found, people in results:
-        hit = match(found, people)
-        counted = hit | (found[:, 3] >= MIN_FALSE_HEIGHT)
-        scores.append(found[counted, 4])
+    for detections, people in results:
+        hit = match(detections, people)
+        counted = hit | (detections[:, 3] >= MIN_FALSE_HEIGHT_PX)
+        scores.append(detections[counted, SCORE])
         hits.append(hit[counted])
         total += len(people)
     if not total:

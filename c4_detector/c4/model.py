@@ -1,46 +1,47 @@
-"""The `c4` model: the linear scan proposes, the HIK layer votes, and votes are pooled."""
+"""The `c4` model: a linear SVM proposes windows, an HIK SVM scores them, and they vote."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from c4_core.arrays import Array
-from c4_detector import grouping, kernels
-from c4_detector.c4.pyramid import Pyramid, Search, scored_boxes
-from c4_detector.c4.svm import HikLayer, LinearLayer
-from c4_detector.calibrated import Calibrated
+from c4_detector import grouping
+from c4_detector.c4 import kernels
+from c4_detector.c4.pyramid import Pyramid, scored_boxes
+from c4_detector.c4.svm import HikSvm, LinearSvm
+from c4_detector.calibrated import UNCALIBRATED, CalibratedModel, Calibration
+from c4_detector.search import Search
 
-VOTE_OFFSET = 0.25  # windows a little on the wrong side of the HIK layer still count a little
+# A vote is the softplus of the HIK margin, offset so that a near miss still counts a little.
+VOTE_OFFSET = 0.25
 VOTE_SHARPNESS = 8.0
-SAME_PLACE = 0.35
-PART_OF_ANOTHER = 0.7
+VOTING_IOU = 0.35
+MAX_COVER = 0.7  # of the smaller box: above this, it is a part of the same person
 
 
 @dataclass
-class Cascade(Calibrated):
-    linear: LinearLayer
-    hik: HikLayer
-    calibration: tuple[float, float] = (1.0, 0.0)
+class C4Model(CalibratedModel):
+    """The paper's cascade of two SVMs on CENTRIST descriptors."""
 
-    def places(self, image: Array, search: Search) -> Array:
+    linear: LinearSvm
+    hik: HikSvm
+    calibration: Calibration = UNCALIBRATED
+
+    def raw_detections(self, image: Array, search: Search) -> Array:
         """(N, 5) boxes and the logarithm of their summed votes, best first."""
-        found, margins = [], []
+        proposals, margins = [], []
         for level in Pyramid(image).levels(self.linear.window, search):
             peaks = self.linear.propose(level.codes)
             if len(peaks):
-                # Neighbouring windows share most of their pixels, so the costly layer judges
+                # Neighbouring windows share most of their pixels, so the costly SVM scores
                 # only the best, which then votes for all of them.
-                found.append((level, peaks))
-                margins.append(
-                    self.hik.margins(kernels.histograms(level.codes, level.window, peaks))
-                )
-        if not found:
+                proposals.append((level, peaks))
+                descriptors = kernels.centrist_descriptors(level.codes, level.window, peaks)
+                margins.append(self.hik.margins(descriptors))
+        if not proposals:
             return np.empty((0, 5))
-        each = (
-            np.logaddexp(0, VOTE_SHARPNESS * (np.concatenate(margins) + VOTE_OFFSET))
-            / VOTE_SHARPNESS
-        )
-        windows = np.concatenate([peaks for _, peaks in found])[:, 3]
-        return grouping.elect(
-            scored_boxes(found, windows * each + 1e-9), SAME_PLACE, PART_OF_ANOTHER
-        )
+        sharpened = VOTE_SHARPNESS * (np.concatenate(margins) + VOTE_OFFSET)
+        votes = np.logaddexp(0, sharpened) / VOTE_SHARPNESS
+        support = np.concatenate([peaks for _, peaks in proposals])[:, kernels.PEAK_SUPPORT]
+        boxes = scored_boxes(proposals, support * votes + grouping.MIN_VOTE)
+        return grouping.box_voting(boxes, VOTING_IOU, MAX_COVER)

@@ -1,14 +1,17 @@
-"""The shape of a scanning window."""
+"""The geometry of a scanning window."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
-ASPECT = 34 / 96  # of the tight box of a person who fills a window
+BLOCK_ROWS, BLOCK_COLUMNS = 9, 4
+SUPER_ROWS, SUPER_COLUMNS = BLOCK_ROWS - 1, BLOCK_COLUMNS - 1
+PERSON_BLOCKS = 8  # the height of a person who fills a window
+TIGHT_BOX_ASPECT = 34 / 96  # their width over their height
 
 
 @dataclass(frozen=True)
 class Window:
-    """9x4 blocks. Each 2x2 of them is a super-block, whose inner pixels give a histogram.
+    """A window of 9x4 blocks. Each 2x2 of them is a super-block, which gives one histogram.
 
     The 8x3 super-blocks span all but the window's outer pixels, and the top left of that span
     is the window's *corner*. A person is eight blocks tall, in the middle.
@@ -16,7 +19,7 @@ class Window:
 
     block_height: int = 12
     block_width: int = 9
-    hangs: bool = False  # it may hang off the frame, over a person who is cut off
+    overhangs: bool = False  # it may reach far past the frame, over a person who is cut off
 
     def __post_init__(self) -> None:
         if self.block_height not in range(4, 13, 2) or self.block_width not in range(3, 10):
@@ -24,22 +27,23 @@ class Window:
 
     @cached_property
     def span(self) -> tuple[int, int]:
-        """Width and height, in census codes."""
-        return 4 * self.block_width - 2, 9 * self.block_height - 2
+        """The width and height of the window without its outer pixels, in census codes."""
+        return BLOCK_COLUMNS * self.block_width - 2, BLOCK_ROWS * self.block_height - 2
 
     @cached_property
-    def person(self) -> tuple[float, float]:
-        """Width and height of the tight box."""
-        return 8 * self.block_height * ASPECT, 8 * self.block_height
+    def person_size(self) -> tuple[float, float]:
+        """The width and height of the tight box of a person who fills the window."""
+        height = PERSON_BLOCKS * self.block_height
+        return height * TIGHT_BOX_ASPECT, height
 
     @cached_property
-    def mirrored(self) -> int:
-        """For this many pixels past its borders, the image is mirrored."""
-        return 2 if self.hangs else 8
+    def reflected_border(self) -> int:
+        """How many pixels past its borders the image is reflected, before padding takes over."""
+        return 2 if self.overhangs else 8
 
     @cached_property
     def overhang(self) -> tuple[int, int]:
-        """How far the window's pixels may leave the image, across and down."""
-        if self.hangs:
-            return 3 * self.block_width // 2, 9 * self.block_height // 2
-        return self.mirrored, self.mirrored
+        """How many pixels the window may leave the image by, in x and in y."""
+        if self.overhangs:
+            return SUPER_COLUMNS * self.block_width // 2, BLOCK_ROWS * self.block_height // 2
+        return self.reflected_border, self.reflected_border

@@ -1,4 +1,4 @@
-"""Which matrices a search needs, and which detectors scan which of their windows."""
+"""Plans a search: which matrices to build, and which windows each cascade scans in them."""
 
 import math
 from collections.abc import Iterator
@@ -6,85 +6,98 @@ from functools import lru_cache
 from itertools import count, product
 from typing import NamedTuple
 
-from c4_detector.c4.pyramid import Boxes, Strip, regions_of
 from c4_detector.hhm.matrices import PATCH, Area
+from c4_detector.search import BoxTuples, Strip, search_regions
 
-PERSON = 0.8  # of a window's height
+PERSON_HEIGHT_SHARE = 0.8  # of a window's height
 OVERHANG = 0.25, 0.16  # how far a window may leave the image, as shares of its width and height
-SMALLER = 0.93  # a detector also finds people this much smaller than its own
+MIN_RELATIVE_HEIGHT = 0.93  # a cascade also finds people this much smaller than its own
+MIN_GRID = 4  # patches a side: the octaves end at a smaller image
 TILE = 256  # corners a side, which bounds the matrices' memory in a large image
-
-Windows = tuple[tuple[int, int], ...]
 
 
 class Job(NamedTuple):
-    """One hierarchy of matrices, at a step of `PATCH << octave` pixels."""
+    """One hierarchy of matrices, at a step of `PATCH << octave` pixels, and the scans of it."""
 
     octave: int
     area: Area
-    scans: list[tuple[int, Area]]  # a detector, and its windows' corners
+    scans: list[tuple[int, Area]]  # a cascade's index, and the area of its windows' corners
 
-    def patches(self) -> Area:
+    def first_octave_area(self) -> Area:
         """`area`, in the patches of the first octave."""
         left, top, right, bottom = (side << self.octave for side in self.area)
         return left, top, right, bottom
 
-    def within(self) -> list[tuple[int, Area]]:
+    def local_scans(self) -> list[tuple[int, Area]]:
         """`scans`, with the corners counted from the top left of `area`."""
         x, y = self.area[:2]
-        return [(index, (a - x, b - y, c - x, d - y)) for index, (a, b, c, d) in self.scans]
+        return [
+            (index, (left - x, top - y, right - x, bottom - y))
+            for index, (left, top, right, bottom) in self.scans
+        ]
 
 
 @lru_cache(maxsize=16)  # a camera asks for the same whole-frame search every time
-def jobs_of(
-    size: tuple[int, int], windows: Windows, min_height: float, boxes: Boxes, strip: Strip
+def plan_jobs(
+    image_size: tuple[int, int],
+    windows: tuple[tuple[int, int], ...],
+    min_height: float,
+    hypotheses: BoxTuples,
+    strip: Strip | None,
 ) -> list[Job]:
-    """Finest octave first. Scans share a hierarchy where that saves additions."""
-    jobs: list[Job] = []
+    """The jobs of a search, finest octave first. Scans share one where that saves additions."""
+    (width, height), jobs = image_size, []
     for octave in count():
-        unit, first = PATCH << octave, len(jobs)
-        grid = size[0] // unit, size[1] // unit
-        if min(grid) < 4:
+        patch_px = PATCH << octave
+        grid = width // patch_px, height // patch_px
+        if min(grid) < MIN_GRID:
             break
+        octave_jobs: list[Job] = []
         for index, window in enumerate(windows):
-            height = PERSON * window[1] * unit
-            if height >= SMALLER * min_height:
-                for region in regions_of(boxes, strip, size[0], height, (0, 0)):
-                    for corners in _tiles([side / unit for side in region], window, grid):
-                        _add(
-                            jobs, first, Job(octave, _covered(corners, window), [(index, corners)])
-                        )
+            person_height = PERSON_HEIGHT_SHARE * window[1] * patch_px
+            if person_height < MIN_RELATIVE_HEIGHT * min_height:
+                continue
+            for region in search_regions(hypotheses, strip, width, person_height, (0, 0)):
+                for corners in _tiles([side / patch_px for side in region], window, grid):
+                    job = Job(octave, _covered(corners, window), [(index, corners)])
+                    _merge_or_append(octave_jobs, job)
+        jobs += octave_jobs
     return jobs
 
 
-def bounds(first: Area, second: Area) -> Area:
+def union(first: Area, second: Area) -> Area:
+    """The smallest area that holds both."""
     left, top, right, bottom = zip(first, second, strict=True)
     return min(left), min(top), max(right), max(bottom)
 
 
-def _tiles(middles: list[float], window: tuple[int, int], grid: tuple[int, int]) -> Iterator[Area]:
-    """The corners of the windows that have their middles in a region, and are in the image."""
+def _tiles(region: list[float], window: tuple[int, int], grid: tuple[int, int]) -> Iterator[Area]:
+    """The corners of the windows that are centred in a region and lie in the image, by tile."""
     spans = []
     for axis, side in enumerate(window):
         overhang = round(OVERHANG[axis] * side)
-        start = math.ceil(max(middles[axis] - side / 2, -overhang))
-        end = math.floor(min(middles[axis + 2] - side / 2, grid[axis] - side + overhang)) + 1
-        spans.append([(each, min(each + TILE, end)) for each in range(start, end, TILE)])
+        start = math.ceil(max(region[axis] - side / 2, -overhang))
+        end = math.floor(min(region[axis + 2] - side / 2, grid[axis] - side + overhang)) + 1
+        spans.append([(first, min(first + TILE, end)) for first in range(start, end, TILE)])
     return ((left, top, right, bottom) for (left, right), (top, bottom) in product(*spans))
 
 
 def _covered(corners: Area, window: tuple[int, int]) -> Area:
-    return *corners[:2], corners[2] + window[0] - 1, corners[3] + window[1] - 1
+    """The patches that the windows at these corners read."""
+    left, top, right, bottom = corners
+    return left, top, right + window[0] - 1, bottom + window[1] - 1
 
 
-def _add(jobs: list[Job], first: int, new: Job) -> None:
-    for index, job in enumerate(jobs[first:], first):
-        joined = bounds(job.area, new.area)
-        if _size(joined) < min(_size(job.area) + _size(new.area), 2 * TILE**2):
+def _merge_or_append(jobs: list[Job], new: Job) -> None:
+    """Merge `new` into the first job with which it needs fewer patches, or else append it."""
+    for index, job in enumerate(jobs):
+        joined = union(job.area, new.area)
+        if _patch_count(joined) < min(_patch_count(job.area) + _patch_count(new.area), 2 * TILE**2):
             jobs[index] = Job(job.octave, joined, job.scans + new.scans)
             return
     jobs.append(new)
 
 
-def _size(area: Area) -> int:
-    return (area[2] - area[0]) * (area[3] - area[1])
+def _patch_count(area: Area) -> int:
+    left, top, right, bottom = area
+    return (right - left) * (bottom - top)

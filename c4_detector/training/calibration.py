@@ -1,37 +1,41 @@
-"""Turning a model's evidence into probabilities, on photos that it was not fitted to."""
+"""Fitting a model's raw scores to probabilities, on photos that it was not trained on."""
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from c4_core.errors import InputError
 from c4_detector import MIN_HEIGHT, scoring
-from c4_detector.c4.pyramid import Search
-from c4_detector.calibrated import Calibrated
-from c4_detector.training.examples import Example, person_overlaps
+from c4_detector.calibrated import CalibratedModel, Calibration
+from c4_detector.search import Search
+from c4_detector.training.examples import Example, lenient_iou
+
+IGNORED_IOU = 0.4
+DETECTIONS_PER_HIT = 4  # the fit uses only this many of the best detections
+EXTRA_NEGATIVE_GAP = 2  # in raw score
 
 
-def held_out_curve(model: Calibrated, examples: list[Example]) -> scoring.Curve:
-    """Scored on upright people of `MIN_HEIGHT` or more. Anyone else counts neither way."""
+def held_out_curve(model: CalibratedModel, examples: list[Example]) -> scoring.Curve:
+    """The model's curve on upright people of `MIN_HEIGHT` or more. Others count neither way."""
     results = []
     for example in examples:
-        places = model.places(example.image, Search(MIN_HEIGHT))
+        detections = model.raw_detections(example.image, Search(MIN_HEIGHT))
         wanted = example.standing() & (example.people[:, 3] >= MIN_HEIGHT)
-        rest = np.vstack([example.people[~wanted], example.others])
-        excused = (person_overlaps(places, rest).max(1, initial=0) >= 0.4) | example.in_crowd(
-            places
-        )
-        counted = scoring.match(places, example.people[wanted]) | ~excused
-        results.append((places[counted], example.people[wanted]))
+        ignored = np.vstack([example.people[~wanted], example.ignored])
+        on_ignored = lenient_iou(detections, ignored).max(1, initial=0) >= IGNORED_IOU
+        on_ignored |= example.in_crowd(detections)
+        counted = scoring.match(detections, example.people[wanted]) | ~on_ignored
+        results.append((detections[counted], example.people[wanted]))
     return scoring.score(results)
 
 
-def fit_calibration(curve: scoring.Curve) -> tuple[float, float]:
-    # The thousands of places with next to no evidence would otherwise decide the slope. One
-    # false place below them all gives even a flawless model something to fit.
-    top = 4 * int(curve.hits.sum())
-    if top:
-        scores = np.append(curve.scores[:top], curve.scores[:top].min() - 2)
-        fit = LogisticRegression().fit(scores[:, None], np.append(curve.hits[:top], False))
+def fit_calibration(curve: scoring.Curve) -> Calibration:
+    """Fit a logistic curve to the outcomes of the best detections (Platt scaling)."""
+    # The thousands of detections with very low scores would otherwise decide the slope. One
+    # extra negative below the rest gives even a flawless model something to fit.
+    count = DETECTIONS_PER_HIT * int(curve.hits.sum())
+    if count:
+        scores = np.append(curve.scores[:count], curve.scores[:count].min() - EXTRA_NEGATIVE_GAP)
+        fit = LogisticRegression().fit(scores[:, None], np.append(curve.hits[:count], False))
         if fit.coef_[0, 0] > 0:
-            return float(fit.coef_[0, 0]), float(fit.intercept_[0])
+            return Calibration(float(fit.coef_[0, 0]), float(fit.intercept_[0]))
     raise InputError("the model does no better than chance on the held-out photos: add photos")

@@ -1,4 +1,4 @@
-"""Finding the windows that a model takes for people, but that are on no one."""
+"""Hard negative mining: finding the windows that a model passes but that are on no one."""
 
 from collections.abc import Callable, Iterator
 from typing import Protocol, TypeVar
@@ -8,33 +8,36 @@ from tqdm import tqdm
 
 from c4_core.arrays import Array
 from c4_core.boxes import clipped
-from c4_detector.training.examples import Example, person_overlaps
+from c4_detector.training.examples import Example, lenient_iou
 
-NEGATIVE_OVERLAP = 0.3  # a window on a leg, or around two people, is a negative
+MAX_NEGATIVE_IOU = 0.3  # a window on a leg, or around two people, is a negative
 
 
-class Scanned(Protocol):
+class ScannedScale(Protocol):
+    """One scale of a scan: a C4 pyramid level, or an HHM cascade at one octave."""
+
     def boxes(self, corners: Array) -> Array:
         """The tight image box of a person who fills the window at each corner."""
 
 
-Scale = TypeVar("Scale", bound=Scanned)
+Scale = TypeVar("Scale", bound=ScannedScale)
 
 
-def mine(
+def mine_negatives(
     examples: list[Example],
-    suspects: Callable[[Example], tuple[Example, list[tuple[Scale, Array]]]],
-    random: np.random.Generator,
+    scan: Callable[[Example], tuple[Example, list[tuple[Scale, Array]]]],
+    rng: np.random.Generator,
 ) -> Iterator[list[tuple[Scale, Array]]]:
-    """For each photo, half of them mirrored, the scale and corner of each mistake, shuffled.
+    """Yield the scale and corner of each false positive, shuffled, one photo at a time.
 
-    `suspects` gives the view that it scanned, and the corners that passed at each scale.
+    Half of the photos are mirrored. `scan` returns the example as it scanned it, and the corners
+    that passed at each scale.
     """
     for example in tqdm(examples, "mining", leave=False):
-        view, found = suspects(example.mirrored() if random.random() < 0.5 else example)
-        places = [(scale, corner) for scale, corners in found for corner in corners]
-        boxes = np.vstack([np.empty((0, 4)), *(scale.boxes(corners) for scale, corners in found)])
+        view, passed = scan(example.mirrored() if rng.random() < 0.5 else example)
+        windows = [(scale, corner) for scale, corners in passed for corner in corners]
+        boxes = np.vstack([np.empty((0, 4)), *(scale.boxes(corners) for scale, corners in passed)])
         boxes = clipped(boxes, *view.image.shape[1::-1])
-        overlap = person_overlaps(boxes, np.vstack([view.people, view.others])).max(1, initial=0)
-        mistakes = np.flatnonzero((overlap < NEGATIVE_OVERLAP) & ~view.in_crowd(boxes))
-        yield [places[index] for index in random.permutation(mistakes)]
+        overlap = lenient_iou(boxes, np.vstack([view.people, view.ignored])).max(1, initial=0)
+        false_positives = np.flatnonzero((overlap < MAX_NEGATIVE_IOU) & ~view.in_crowd(boxes))
+        yield [windows[index] for index in rng.permutation(false_positives)]

@@ -27,12 +27,12 @@ STAGES = {
     "obstacles": ["c4_stereo.scene:find_obstacles"],
     "hypotheses": ["c4_stereo.scene:find_hypotheses"],
     "pyramid": ["c4_detector.c4.pyramid:Pyramid._sample", "c4_detector.c4.pyramid:Pyramid.octave"],
-    "Sobel and census": ["c4_detector.kernels:contour_codes"],  # one loop
-    "HOG matrices": ["c4_detector.hhm.model:_patches", "c4_detector.hhm.matrices:hierarchy"],
+    "Sobel and census": ["c4_detector.c4.kernels:sobel_census"],  # one loop
+    "HOG matrices": ["c4_detector.hhm.model:_needed_patches", "c4_detector.hhm.matrices:hierarchy"],
     "scan": [
-        "c4_detector.kernels:linear_scores",
-        "c4_detector.kernels:peaks",
-        "c4_detector.hhm.cascade:Boosted.scan",
+        "c4_detector.c4.kernels:linear_scores",
+        "c4_detector.c4.kernels:peaks",
+        "c4_detector.hhm.cascade:BoostedCascade.scan",
     ],
     "later layers": ["c4_detector:Detector.detect"],
     "ranging": ["c4_pipeline.people:PeopleFinder.find"],

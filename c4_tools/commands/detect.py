@@ -1,4 +1,4 @@
-"""`c4 detect`."""
+"""`c4 detect`: finds people in pictures and videos, and writes them as JSON or drawings."""
 
 import json
 from argparse import Namespace
@@ -11,15 +11,19 @@ import cv2
 from tqdm import tqdm
 
 from c4_detector import Detector
+from c4_detector.grouping import SCORE
 from c4_io.drawing import TARGET, draw_box, in_colour
 from c4_io.footage import VideoFile, is_picture, open_footage, pictures_in
 
+DEFAULT_RATE_HZ = 30  # of a marked video whose input has no rate
+
 
 def run(options: Namespace) -> int:
+    """Run the command, and return its exit status."""
     detector = Detector.load(options.model, options.min_height)
-    sources = [
-        p for path in options.inputs for p in (pictures_in(path) if path.is_dir() else [path])
-    ]
+    sources: list[Path] = []
+    for path in options.inputs:
+        sources += pictures_in(path) if path.is_dir() else [path]
     drawings = _drawing_paths(sources, options.draw)
     if options.json:
         options.json.parent.mkdir(parents=True, exist_ok=True)
@@ -59,18 +63,19 @@ def _drawing_paths(sources: list[Path], folder: Path | None) -> list[Path | None
 def _detect(
     source: Path, detector: Detector, threshold: float, drawing: Path | None
 ) -> Iterator[dict[str, Any]]:
+    """Yield a record for each frame of a source, and write a marked copy to `drawing`, if any."""
     footage, still = open_footage(source), is_picture(source)
     images = tqdm(footage.images, total=footage.count, leave=False, disable=still or None)
-    with closing(VideoFile(drawing or Path(), footage.rate or 30)) as video:
+    with closing(VideoFile(drawing or Path(), footage.rate or DEFAULT_RATE_HZ)) as video:
         for number, image in enumerate(images, 1):
             people = detector.detect(image, threshold)
             if drawing:
                 marked = in_colour(image)
                 for person in people:
-                    draw_box(marked, person, TARGET, 2, f"{person[4]:.2f}")
+                    draw_box(marked, person, TARGET, 2, f"{person[SCORE]:.2f}")
                 if still:
                     drawing.write_bytes(cv2.imencode(".jpg", marked)[1].tobytes())
                 else:
                     video.write(marked)
-            found = [{"box": row[:4], "score": row[4]} for row in people.round(4).tolist()]
+            found = [{"box": row[:4], "score": row[SCORE]} for row in people.round(4).tolist()]
             yield {"source": str(source), "frame": number, "people": found}

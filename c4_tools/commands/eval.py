@@ -1,4 +1,4 @@
-"""`c4 eval`."""
+"""`c4 eval`: scores a model on a folder of labelled photos, and plots its curve."""
 
 from argparse import Namespace
 from collections.abc import Iterator
@@ -14,6 +14,7 @@ from c4_detector.dataset import load_photos, read_image
 
 
 def run(options: Namespace) -> int:
+    """Run the command, and return its exit status."""
     detector, photos = Detector.load(options.model, options.min_height), load_photos(options.folder)
 
     def labelled() -> Iterator[tuple[Array, Array]]:
@@ -25,7 +26,7 @@ def run(options: Namespace) -> int:
     recall, fppi = curve.at_threshold(DEFAULT_THRESHOLD)
     print(curve.summary)
     print(f"at the default threshold: {recall:.1%} found, {fppi:.2f} FPPI")
-    head, legs = cutoff.found_cut_off(detector, labelled(), curve.threshold_at(cutoff.FPPI))
+    head, legs = cutoff.cut_off_recall(detector, labelled(), curve.threshold_at(cutoff.FPPI))
     print(
         f"at {cutoff.FPPI} FPPI: {head:.1%} found with the head cut off, {legs:.1%} with the legs"
     )
@@ -35,6 +36,7 @@ def run(options: Namespace) -> int:
 
 
 def _plot(curve: scoring.Curve, model: str, photos: str, path: Path) -> None:
+    """Write the plot of miss rate against false positives per image."""
     figure = Figure(figsize=(6, 4), layout="constrained")
     axes = figure.subplots()
     axes.set(xscale="log", yscale="log", xlim=(0.01, 10), ylim=(0.01, 1))

@@ -1,5 +1,6 @@
-"""`c4 train`."""
+"""`c4 train`: trains or fine-tunes a model from photos and a recipe."""
 
+import math
 import time
 from argparse import Namespace
 from collections.abc import Iterator
@@ -20,12 +21,13 @@ from c4_detector.training.train import train, tune
 from c4_io.footage import open_footage
 
 FOOTAGE_FRAMES = 500  # spread over each video or folder
-FOOTAGE_HEIGHT = 480
+MAX_FOOTAGE_HEIGHT_PX = 480
 
 
 def run(options: Namespace) -> int:
-    started, named = time.monotonic(), options.recipe
-    path = resources.files("c4_config") / f"train_{named}.yaml" if named in SHIPPED else named
+    """Run the command, and return its exit status."""
+    started, name = time.monotonic(), options.recipe
+    path = resources.files("c4_config") / f"train_{name}.yaml" if name in SHIPPED else name
     recipe = Recipe.pick(
         check_values(read_yaml(str(path)) | assignments(options.settings), [Recipe])
     )
@@ -34,7 +36,8 @@ def run(options: Namespace) -> int:
     options.out.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory() as scratch:
         photos = [photo for folder in options.folders for photo in load_photos(folder)]
-        photos += [p.as_background() for folder in options.backgrounds for p in load_photos(folder)]
+        for folder in options.backgrounds:
+            photos += [photo.as_background() for photo in load_photos(folder)]
         for index, footage in enumerate(options.empty):
             photos += _frames(footage, Path(scratch) / str(index))
         if not photos:
@@ -50,10 +53,10 @@ def run(options: Namespace) -> int:
 def _frames(source: Path, folder: Path) -> Iterator[Photo]:
     """Frames of person-free footage, as photos in `folder`."""
     footage = open_footage(source)
-    step = -(-(footage.count or 1) // FOOTAGE_FRAMES)
+    step = math.ceil((footage.count or 1) / FOOTAGE_FRAMES)
     folder.mkdir()
     for number, image in enumerate(islice(footage.images, 0, step * FOOTAGE_FRAMES, step)):
-        zoom, path = min(FOOTAGE_HEIGHT / image.shape[0], 1), folder / f"{number}.png"
+        zoom, path = min(MAX_FOOTAGE_HEIGHT_PX / image.shape[0], 1), folder / f"{number}.png"
         cv2.imwrite(
             str(path), cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
         )

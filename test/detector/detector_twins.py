@@ -1,23 +1,24 @@
-"""Each kernel again, in plain NumPy."""
+"""A plain NumPy version of each kernel, for the tests to compare with."""
 
 import numpy as np
 
 from c4_core.boxes import clipped, intersections, iou
-from c4_detector import kernels
-from c4_detector.hhm import cascade, gradients
+from c4_detector import images
+from c4_detector.hhm import gradients
+from c4_detector.hhm.cascade import MIN_NORM
 
 
 def resample(grey, left, top, step, shape):
     def taps(start, count, size):
-        place = (round(start * 2**16) + round(step * 2**16) * np.arange(count) + 128) >> 8
+        position = (round(start * 2**16) + round(step * 2**16) * np.arange(count) + 128) >> 8
         last = 256 * (size - 1)
-        return np.divmod(np.clip(last - abs(last - abs(place)), 0, last - 1), 256)
+        return np.divmod(np.clip(last - abs(last - abs(position)), 0, last - 1), 256)
 
     (y, down), (x, across) = taps(top, shape[0], grey.shape[0]), taps(left, shape[1], grey.shape[1])
     grey = grey.astype(int)
     rows = (grey[y] * (256 - down[:, None]) + grey[y + 1] * down[:, None] + 128) >> 8
     total = rows[:, x] * (256 - across) + rows[:, x + 1] * across
-    dither = kernels.DITHER[(np.arange(shape[0]) * 1021 % 4096)[:, None] + np.arange(shape[1])]
+    dither = images.DITHER[(np.arange(shape[0]) * 1021 % 4096)[:, None] + np.arange(shape[1])]
     return (total - (total >> 7) + dither) >> 8
 
 
@@ -36,7 +37,7 @@ def sobel(grey):
 def census(image):
     around = neighbours(image)
     centre = around.pop(4)
-    return sum((centre >= each) << (7 - bit) for bit, each in enumerate(around))
+    return sum((centre >= neighbour) << (7 - bit) for bit, neighbour in enumerate(around))
 
 
 def histogram(codes, window, x, y):
@@ -58,11 +59,11 @@ def linear_scores(codes, window, weights, bias):
     return np.reshape(scores, (len(ys), len(xs)))
 
 
-def peaks(scores, reach):
+def peaks(scores, radius):
     found = []
     for y, x in np.argwhere(scores > 0):
-        top, left = max(y - reach, 0), max(x - reach, 0)
-        around = scores[top : y + reach + 1, left : x + reach + 1]
+        top, left = max(y - radius, 0), max(x - radius, 0)
+        around = scores[top : y + radius + 1, left : x + radius + 1]
         if np.unravel_index(around.argmax(), around.shape) == (y - top, x - left):
             found.append((2 * x, 2 * y, scores[y, x], (around > 0).sum()))
     return np.reshape(found, (-1, 4))
@@ -72,8 +73,8 @@ def table_sums(counts, table):
     return table[np.minimum(counts, len(table) - 1), np.arange(table.shape[1])].sum(axis=1)
 
 
-def hik_epoch(counts, labels, cost, order, cap, bias_weight):
-    unary = (counts[..., None] > np.arange(cap)).reshape(len(counts), -1)
+def hik_epoch(counts, labels, cost, order, max_count, bias_weight):
+    unary = (counts[..., None] > np.arange(max_count)).reshape(len(counts), -1)
     features = np.c_[unary, np.full(len(counts), bias_weight**0.5)]
     weights, alphas = np.zeros(features.shape[1]), np.zeros(len(counts))
     for i in order:
@@ -81,11 +82,11 @@ def hik_epoch(counts, labels, cost, order, cap, bias_weight):
         alpha = np.clip(alpha, 0, cost)
         weights += (alpha - alphas[i]) * labels[i] * features[i]
         alphas[i] = alpha
-    return weights[:-1].reshape(-1, cap), weights[-1] * bias_weight**0.5
+    return weights[:-1].reshape(-1, max_count), weights[-1] * bias_weight**0.5
 
 
-def groups(boxes, overlap):
-    """Each group's rows, its leader first."""
+def clusters(boxes, overlap):
+    """The rows of each cluster, its best box first."""
     left = boxes[np.argsort(-boxes[:, 4], kind="stable")]
     while len(left):
         near = iou(left[:1], left)[0] > overlap
@@ -93,20 +94,20 @@ def groups(boxes, overlap):
         left = left[~near]
 
 
-def suppress(boxes, cover):
+def suppress_nested(boxes, max_cover):
     kept = boxes[:0]
     for box in boxes[np.argsort(-boxes[:, 4], kind="stable"), None]:
         smaller = np.minimum(kept[:, 2] * kept[:, 3], box[0, 2] * box[0, 3])
-        if not (intersections(box, kept)[0] > cover * smaller).any():
+        if not (intersections(box, kept)[0] > max_cover * smaller).any():
             kept = np.vstack([kept, box])
     return kept
 
 
 def crop(image, region, size):
     def taps(start, length, count, side):
-        place = start + (np.arange(count) + 0.5) * length / count
-        inside = (place >= 0) & (place < side)
-        fixed = np.clip((16 * place[inside]).astype(int) - 8, 0, 16 * (side - 1) - 1)
+        position = start + (np.arange(count) + 0.5) * length / count
+        inside = (position >= 0) & (position < side)
+        fixed = np.clip((16 * position[inside]).astype(int) - 8, 0, 16 * (side - 1) - 1)
         return inside, *np.divmod(fixed, 16)
 
     columns, x, across = taps(region[0], region[2], size[0], image.shape[1])
@@ -126,14 +127,14 @@ def convolve(inputs, weights, bias, stride, padding):
     return np.einsum("nyxcij,ijco->nyxo", patches[:, ::stride, ::stride], weights) + bias
 
 
-def frame(boxes, narrowest, widest, across, down, finest):
+def anchor_boxes(boxes, min_aspect, max_aspect, across, down, min_region_height):
     centres, height = (
         boxes[:, :2] + boxes[:, 2:4] / 2,
-        np.maximum(boxes[:, 3], boxes[:, 2] / widest),
+        np.maximum(boxes[:, 3], boxes[:, 2] / max_aspect),
     )
-    sizes = np.c_[np.maximum(boxes[:, 2], height * narrowest), height]
+    sizes = np.c_[np.maximum(boxes[:, 2], height * min_aspect), height]
     sides = sizes * (across, down)
-    octaves = np.maximum(np.log2(sides[:, 1] / finest), 0).astype(int)
+    octaves = np.maximum(np.log2(sides[:, 1] / min_region_height), 0).astype(int)
     return (
         np.c_[centres, sizes],
         np.c_[centres - sides / 2, sides] / 2.0 ** octaves[:, None],
@@ -141,10 +142,10 @@ def frame(boxes, narrowest, widest, across, down, finest):
     )
 
 
-def correct(frames, answers, width, height):
-    sizes = frames[:, 2:] * np.exp(np.clip(answers[:, 3:], -2, 2))
-    corners = frames[:, :2] + answers[:, 1:3] * frames[:, 2:] - sizes / 2
-    return clipped(np.c_[corners, sizes, answers[:, 0]], width, height)
+def decode_boxes(anchors, outputs, width, height):
+    sizes = anchors[:, 2:] * np.exp(np.clip(outputs[:, 3:], -2, 2))
+    corners = anchors[:, :2] + outputs[:, 1:3] * anchors[:, 2:] - sizes / 2
+    return clipped(np.c_[corners, sizes, outputs[:, 0]], width, height)
 
 
 def halve(image):
@@ -163,10 +164,12 @@ def integral_histogram(patches):
     return np.pad(patches.astype(float).cumsum(0).cumsum(1), [(1, 0), (1, 0), (0, 0)])
 
 
-def window_score(detector, integral, x, y, octave=0):
+def window_score(cascade, integral, x, y, octave=0):
     """One window's score at the end of each level, with its features doubled `octave` times."""
     votes = []
-    for block, weights, vote in zip(detector.blocks, detector.weights, detector.votes, strict=True):
+    for block, weights, vote in zip(
+        cascade.blocks, cascade.weights, cascade.vote_parameters, strict=True
+    ):
         (left, top, width, height), (gain, bias, limit) = (
             np.add(block, (x, y, 0, 0)) << octave,
             vote,
@@ -177,9 +180,9 @@ def window_score(detector, integral, x, y, octave=0):
             for across in (0, width)
         ]
         features = np.concatenate(cells) / 4**octave
-        features /= np.hypot(np.linalg.norm(features), cascade.FLOOR * block[2] * block[3])
+        features /= np.hypot(np.linalg.norm(features), MIN_NORM * block[2] * block[3])
         votes.append(np.clip(gain * (features @ weights) + bias, -limit, limit))
-    return np.cumsum(votes)[detector.ends - 1]
+    return np.cumsum(votes)[cascade.level_ends - 1]
 
 
 def patch_histograms(grey):
@@ -188,15 +191,17 @@ def patch_histograms(grey):
     gradient = np.array([means[1:-1, 2:] - means[1:-1, :-2], means[2:, 1:-1] - means[:-2, 1:-1]])
     length = np.sqrt((gradient**2).sum(axis=0))
     gx, gy = (gradient * (gradients.GAIN / np.sqrt(length + gradients.KNEE))).astype(int)
-    ways = np.array([(1, 0), (2, 1), (1, 1), (1, 2), (0, 1), (-1, 2), (-1, 1), (-2, 1), (-1, 0)])
+    orientations = np.array(
+        [(1, 0), (2, 1), (1, 1), (1, 2), (0, 1), (-1, 2), (-1, 1), (-2, 1), (-1, 0)]
+    )
     gx, gy = np.where((gy < 0) | (gy == 0) & (gx < 0), (-gx, -gy), (gx, gy))
     votes = np.zeros((*gx.shape, 8), int)
     for k in range(8):  # write each gradient as a sum of the two orientations beside it
-        (a, b), (c, d) = ways[k : k + 2]
+        (a, b), (c, d) = orientations[k : k + 2]
         first, second = gx * d - gy * c, gy * a - gx * b
         between = (first > 0) & (second >= 0)
         votes[..., k] += first * between
         votes[..., (k + 1) % 8] += second * between
     rows, columns = grey.shape[0] // 4, grey.shape[1] // 4
     sums = votes[: 4 * rows, : 4 * columns].reshape(rows, 4, columns, 4, 8).sum(axis=(1, 3))
-    return np.minimum(((sums * gradients.LENGTHS >> 16) + 8 >> 4) + gradients.LEAST, 255)
+    return np.minimum(((sums * gradients.LENGTHS >> 16) + 8 >> 4) + gradients.MIN_BIN, 255)

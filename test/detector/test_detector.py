@@ -7,11 +7,13 @@ from scenes import figure, rig, standing, true_box
 
 from c4_core.boxes import clipped, iou
 from c4_core.errors import InputError
-from c4_detector import Detector, cutoff, kernels, scoring
-from c4_detector.c4.pyramid import Pyramid, Search
+from c4_detector import Detector, cutoff, scoring
+from c4_detector.c4 import kernels
+from c4_detector.c4.pyramid import Pyramid
 from c4_detector.c4.window import Window
 from c4_detector.dataset import load_photos, read_image
-from c4_detector.hhm.cascade import Boosted
+from c4_detector.hhm.cascade import BoostedCascade
+from c4_detector.search import Search
 from c4_follower.tracking.track import WEAK_SCORE
 
 
@@ -82,15 +84,18 @@ def test_a_strided_image_gives_the_same_people(detector):
 
 def test_hypotheses_limit_the_work_and_not_just_the_answer(detector, monkeypatch):
     image, pixels = rig().frame(standing((4.0, 1.0), (4.0, -1.0))).image, []
-    codes_of = kernels.contour_codes
-    monkeypatch.setattr(kernels, "contour_codes", lambda g: pixels.append(g.size) or codes_of(g))
-    scan = Boosted.scan
+    sobel_census, scan = kernels.sobel_census, BoostedCascade.scan
 
-    def counted(self, cells, corners, *more):
+    def counted_census(grey):
+        pixels.append(grey.size)
+        return sobel_census(grey)
+
+    def counted_scan(self, cells, corners, *more):
         pixels.append((corners[2] - corners[0]) * (corners[3] - corners[1]))
         return scan(self, cells, corners, *more)
 
-    monkeypatch.setattr(Boosted, "scan", counted)
+    monkeypatch.setattr(kernels, "sobel_census", counted_census)
+    monkeypatch.setattr(BoostedCascade, "scan", counted_scan)
     assert len(detector.detect(image)) == 2
     whole = sum(pixels)
     loose = true_box(4.0, 1.0) * (1, 1, 1.15, 1.15) + (6, -20, 0, 0)
@@ -130,20 +135,21 @@ def inria(data):
     return ((read_image(p.path), p.people) for p in load_photos(data / "inria_test"))
 
 
-def test_c4_keeps_its_accuracy(data):
-    detector = Detector.load("c4")
+# Each limit is half a point from its figure in docs/performance.md.
+@pytest.mark.parametrize(
+    ("model", "max_miss_rate", "min_recall", "min_cut_off_recall"),
+    [
+        ("default", 0.136, 0.930, cutoff.CutOffRecall(without_head=0.870, without_legs=0.922)),
+        ("hhm", 0.224, 0.871, None),  # these two need the whole body in view
+        ("c4", 0.354, 0.824, None),
+    ],
+)
+def test_a_model_keeps_its_accuracy(data, model, max_miss_rate, min_recall, min_cut_off_recall):
+    detector = Detector.load(model)
     curve = scoring.score((detector.detect(image, 0.0), people) for image, people in inria(data))
-    assert curve.recall_at(1) >= 0.80
-
-
-def test_hhm_keeps_its_accuracy(data):
-    detector = Detector.load("hhm")
-    curve = scoring.score((detector.detect(image, 0.0), people) for image, people in inria(data))
-    assert curve.miss_rate <= 0.40
-
-
-def test_default_keeps_its_accuracy(data):
-    detector = Detector.load("default")
-    curve = scoring.score((detector.detect(image, 0.0), people) for image, people in inria(data))
-    assert curve.miss_rate <= 0.15
-    assert min(cutoff.found_cut_off(detector, inria(data), curve.threshold_at(cutoff.FPPI))) >= 0.8
+    assert curve.miss_rate <= max_miss_rate
+    assert curve.recall_at(1) >= min_recall
+    if min_cut_off_recall:
+        recall = cutoff.cut_off_recall(detector, inria(data), curve.threshold_at(cutoff.FPPI))
+        assert recall.without_head >= min_cut_off_recall.without_head
+        assert recall.without_legs >= min_cut_off_recall.without_legs

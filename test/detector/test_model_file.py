@@ -67,28 +67,26 @@ def test_a_file_that_is_cut_short_is_refused(tmp_path, share):
         Detector.load(tmp_path / "cut.npz")
 
 
-def damaged(array, random):
+def damaged(array, rng):
     """The array with wrong values, a wrong shape or a wrong type."""
     values = array.reshape(-1).copy()
-    some = random.integers(len(values), size=random.choice([1, 3, len(values)]))
-    way = random.integers(8) if array.dtype.kind != "U" else 0
+    some = rng.integers(len(values), size=rng.choice([1, 3, len(values)]))
+    damage = rng.integers(8) if array.dtype.kind != "U" else 0
     with np.errstate(all="ignore"):
-        if way == 0:
+        if damage == 0:
             kinds = ["i1", "u8", ">i4", "f2", "f8", "c8", "?", "m8[s]", "U3", "V4"]
-            return np.ones(array.shape).astype("i4").astype(random.choice(kinds))
-        if way == 1:
-            return np.resize(
-                array, [random.choice([0, 1, n - 1, n, n, n + 1]) for n in array.shape]
-            )
-        if way == 2:
-            return [array.T, array[None], np.asfortranarray(array), values][random.integers(4)]
-        if way in (3, 4):
-            values[some] += random.integers(-3, 4, len(some)).astype(array.dtype)
-        elif way == 5:
-            values[some] = random.permutation(values[some])
+            return np.ones(array.shape).astype("i4").astype(rng.choice(kinds))
+        if damage == 1:
+            return np.resize(array, [rng.choice([0, 1, n - 1, n, n, n + 1]) for n in array.shape])
+        if damage == 2:
+            return [array.T, array[None], np.asfortranarray(array), values][rng.integers(4)]
+        if damage in (3, 4):
+            values[some] += rng.integers(-3, 4, len(some)).astype(array.dtype)
+        elif damage == 5:
+            values[some] = rng.permutation(values[some])
         else:
             extremes = [0, -1, 100, 4095, 32767, -32768, 1e9, -1e9, 2**31, np.inf, np.nan]
-            values[some] = np.array(random.choice(extremes)).astype(array.dtype)
+            values[some] = np.array(rng.choice(extremes)).astype(array.dtype)
     return values.reshape(array.shape)
 
 
@@ -105,26 +103,26 @@ def runs_or_is_refused(path):
 
 @pytest.mark.parametrize("name", model_file.SHIPPED)
 def test_damaged_arrays_are_refused_or_run_cleanly(name, tmp_path):
-    random, arrays = np.random.default_rng(0), dict(np.load(model_file.locate(name)))
+    rng, arrays = np.random.default_rng(0), dict(np.load(model_file.locate(name)))
     arrays.pop("memory", None)
     ran = []
-    for key in np.resize(random.permutation(list(arrays)), 120):
-        np.savez(tmp_path / "bad.npz", **arrays | {key: damaged(arrays[key], random)})
+    for key in np.resize(rng.permutation(list(arrays)), 120):
+        np.savez(tmp_path / "bad.npz", **arrays | {key: damaged(arrays[key], rng)})
         ran.append(runs_or_is_refused(tmp_path / "bad.npz"))
     assert 0.1 < np.mean(ran) < 0.9
 
 
 @settings(max_examples=150)
 @given(st.integers(0, 2**31).map(np.random.default_rng), st.booleans())
-def test_damaged_bytes_are_refused_or_run_cleanly(tmp_path, random, in_a_header):
+def test_damaged_bytes_are_refused_or_run_cleanly(tmp_path, rng, in_a_header):
     content = bytearray(model_file.locate("hhm").read_bytes())
     if in_a_header:  # and with a checksum to match
         with zipfile.ZipFile(io.BytesIO(content)) as whole:
             entries = {name: bytearray(whole.read(name)) for name in whole.namelist()}
-        entries[random.choice(list(entries))][random.integers(80)] = random.choice(list(b"(,'9-\0"))
+        entries[rng.choice(list(entries))][rng.integers(80)] = rng.choice(list(b"(,'9-\0"))
         write_zip(tmp_path / "bad.npz", entries)
     else:
-        content[-random.integers(1, 2000)] = random.integers(256)
+        content[-rng.integers(1, 2000)] = rng.integers(256)
         (tmp_path / "bad.npz").write_bytes(content)
     runs_or_is_refused(tmp_path / "bad.npz")
 

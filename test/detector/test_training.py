@@ -6,13 +6,14 @@ import pytest
 from scenes import rig, standing, true_box
 
 from c4_core.boxes import iou
-from c4_detector import Detector, kernels
+from c4_detector import Detector
+from c4_detector.c4 import kernels
 from c4_detector.dataset import load_photos
-from c4_detector.hhm.cascade import Boosted
+from c4_detector.hhm.cascade import BoostedCascade
 from c4_detector.hhm.matrices import hierarchy
-from c4_detector.training.cnn.augmentation import Views
+from c4_detector.training.cnn.augmentation import Augmenter
 from c4_detector.training.examples import Example
-from c4_detector.training.hhm.samples import Samples
+from c4_detector.training.hhm.samples import WindowSamples
 from c4_detector.training.recipe import Recipe
 from c4_tools.cli import main
 
@@ -26,11 +27,11 @@ QUICK_HHM = (
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    root, random = tmp_path_factory.mktemp("photos"), np.random.default_rng(0)
+    root, rng = tmp_path_factory.mktemp("photos"), np.random.default_rng(0)
     (root / "images").mkdir()
     coco = {"images": [], "annotations": [], "categories": [{"id": 7, "name": "person"}]}
     for number in range(24):
-        place = random.uniform(2.5, 7), random.uniform(-1, 1)
+        place = rng.uniform(2.5, 7), rng.uniform(-1, 1)
         cv2.imwrite(str(root / f"images/{number}.jpg"), rig().frame(standing(place)).image)
         x, y, w, h = box = true_box(*place)[0].tolist()
         label = {"bbox": box, "segmentation": [[x, y, x + w, y, x + w, y + h, x, y + h]]}
@@ -61,9 +62,9 @@ def test_training_is_seeded_and_its_model_finds_people(recipe, folder, tmp_path,
 def test_the_hik_solver_agrees_with_scikit_learn():
     from c4_detector.training.c4.svm import fit_hik
 
-    random = np.random.default_rng(0)
-    rates = random.uniform(0.5, 2, kernels.BINS) * random.uniform(0.9, 1.1, (2, 1, kernels.BINS))
-    counts = random.poisson(rates, (2, 60, kernels.BINS)).astype(np.uint16)
+    rng = np.random.default_rng(0)
+    rates = rng.uniform(0.5, 2, kernels.BINS) * rng.uniform(0.9, 1.1, (2, 1, kernels.BINS))
+    counts = rng.poisson(rates, (2, 60, kernels.BINS)).astype(np.uint16)
     fitted, fresh = counts[:, :40].reshape(80, -1), counts[:, 40:].reshape(40, -1)
 
     def gram(rows):
@@ -77,17 +78,19 @@ def test_the_hik_solver_agrees_with_scikit_learn():
 
 
 def test_boxes_stay_on_people_through_every_augmentation(folder):
-    views = Views([Example.read(photo) for photo in load_photos(folder)], np.random.default_rng(0))
+    augmenter = Augmenter(
+        [Example.read(photo) for photo in load_photos(folder)], np.random.default_rng(0)
+    )
     detector, hits = Detector.load(min_height=60), []
-    for view in (views.draw() for _ in range(80)):
+    for view in (augmenter.sample() for _ in range(80)):
         hits += list(iou(view.people, detector.detect(view.image, 0.1)).max(1, initial=0) > 0.5)
     assert np.mean(hits) > 0.6
 
 
 def test_the_refined_kind_trains(folder, tmp_path):
     pytest.importorskip("torch", reason="PyTorch is in the train extra")
-    words = ["train", str(folder), "--recipe", "default", "--out", str(tmp_path / "m"), *QUICK]
-    assert main([*words, "views:=2000"]) == 0
+    arguments = ["train", str(folder), "--recipe", "default", "--out", str(tmp_path / "m"), *QUICK]
+    assert main([*arguments, "views:=2000"]) == 0
     assert best_overlap(tmp_path / "m") > 0.5
 
 
@@ -95,8 +98,16 @@ def test_tuning_on_empty_footage_unlearns_a_mannequin_and_keeps_people(tmp_path)
     pytest.importorskip("torch", reason="PyTorch is in the train extra")
     mannequin = cv2.cvtColor(rig().frame(standing((3, 0))).image, cv2.COLOR_BGR2GRAY)[::2, ::2]
     cv2.imwrite(str(tmp_path / "site.png"), mannequin)
-    words = ["train", "--tune", "default", "--empty", str(tmp_path), "--out", str(tmp_path / "m")]
-    assert main([*words, "tuning_views:=100"]) == 0
+    arguments = [
+        "train",
+        "--tune",
+        "default",
+        "--empty",
+        str(tmp_path),
+        "--out",
+        str(tmp_path / "m"),
+    ]
+    assert main([*arguments, "tuning_views:=100"]) == 0
     assert len(Detector.load().detect(mannequin)) == 1
     assert len(Detector.load(tmp_path / "m").detect(mannequin)) == 0
     assert best_overlap(tmp_path / "m") > 0.5
@@ -106,15 +117,15 @@ def test_tuning_on_empty_footage_unlearns_a_mannequin_and_keeps_people(tmp_path)
 def test_a_level_scores_as_the_scan_does_and_passes_the_share_asked_for(contrast, negatives):
     from c4_detector.training.hhm.boosting import with_level
 
-    random = np.random.default_rng(0)
-    windows = random.integers(0, 60, (400, 12, 10, 8), np.uint8)
+    rng = np.random.default_rng(0)
+    windows = rng.integers(0, 60, (400, 12, 10, 8), np.uint8)
     windows[:100, 4:8, 2:6, 3] += contrast
-    samples = Samples(list(windows[:100]), list(windows[100:]))
-    detector = with_level(Boosted.untrained((10, 12)), samples, 3, 0.1, Recipe(), random)
-    scans = [detector.scan(hierarchy(each), (0, 0, 1, 1))[1] for each in windows]
+    samples = WindowSamples(list(windows[:100]), list(windows[100:]))
+    cascade = with_level(BoostedCascade.untrained((10, 12)), samples, 3, 0.1, Recipe(), rng)
+    scans = [cascade.scan(hierarchy(window), (0, 0, 1, 1))[1] for window in windows]
     passed = np.array([len(scores) for scores in scans], bool)
     assert passed[:100].mean() > 0.9
     assert passed[100:].sum() in negatives
-    learners = zip(detector.blocks, detector.weights, detector.votes, strict=True)
+    learners = zip(cascade.blocks, cascade.weights, cascade.vote_parameters, strict=True)
     scores = sum(samples.votes(*learner) for learner in learners)
     np.testing.assert_allclose(np.concatenate(scans), scores[passed], atol=1e-4)
