@@ -1,22 +1,24 @@
-"""The node executables: `python -m c4_bringup.node_main NAME [--ros-args ...]`."""
+"""The entry point of every node executable: `python -m c4_bringup.node_main NAME [ARGS]`."""
 
 import os
 import sys
 
 from c4_bringup.dds import large_frames
-from c4_io.program import exit_status_of
+from c4_io.program import ExitStatus, exit_status_of
 
 
-def main(name: str, ros_arguments: list[str]) -> int:
+def main(executable: str, ros_arguments: list[str]) -> int:
+    """Run an executable's nodes until a signal or the end of their input; return the status."""
+
     def run() -> int:
-        from c4_bringup.nodes import runner
+        from c4_bringup.nodes import runner  # loads OpenCV, which must be configured first
 
-        if name in runner.SOURCES:
+        if executable in runner.SOURCES:
             os.environ.update(large_frames())
-            runner.spin(runner.SOURCES[name], ros_arguments)
+            runner.spin(runner.SOURCES[executable], ros_arguments)
         else:
-            runner.run_stages(name, ros_arguments)
-        return 0
+            runner.run_stages(executable, ros_arguments)
+        return ExitStatus.SUCCESS
 
     return exit_status_of(run)
 

@@ -2,13 +2,15 @@
 
 import os
 import sys
+import traceback
 from collections.abc import Callable
+from enum import IntEnum
 from importlib import import_module
 
 from c4_core.errors import InputError
 from c4_core.limits import MAX_SIDE
 
-_EXTRA_OF = {
+_EXTRA_BY_MODULE = {
     "rclpy": "ros",
     "sklearn": "train",
     "torch": "train",
@@ -16,34 +18,66 @@ _EXTRA_OF = {
     "onnxruntime": "onnx",
     "open3d": "open3d",
 }
-_BAG_LIBRARIES = "rosbags", "lz4", "backports"  # rosdep has no package of these
+_BAG_MODULES = "rosbags", "lz4", "backports"  # rosdep has no package of these
+_FFMPEG_QUIET = "-8"  # AV_LOG_QUIET
+
+
+class ExitStatus(IntEnum):
+    """How a program ended."""
+
+    SUCCESS = 0
+    REFUSED = 1  # the input cannot be used, so a restart would fail in the same way
+    CRASHED = 70  # EX_SOFTWARE in sysexits.h
+    INTERRUPTED = 130  # 128 + SIGINT, as a shell reports it
+
+
+class ChildCrashError(Exception):
+    """A child process crashed. It has printed its own traceback, so ours would only mislead."""
 
 
 def configure_libraries() -> None:
-    """Before the libraries load: their worker threads spin, and their logs repeat our messages."""
+    """Limit OpenCV and OpenBLAS to one thread, and silence their logs. Call it before they load.
+
+    Their worker threads busy-wait, and their logs repeat our messages.
+    """
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-    for side in "WIDTH", "HEIGHT":  # so that a lying header is refused before memory is taken
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", _FFMPEG_QUIET)
+    for side in "WIDTH", "HEIGHT":  # so that a corrupt header is refused before memory is taken
         os.environ.setdefault(f"OPENCV_IO_MAX_IMAGE_{side}", str(MAX_SIDE))
     import_module("cv2").setNumThreads(1)
 
 
-def exit_status_of(action: Callable[[], int]) -> int:
-    """Run a program's body. What the user can mend becomes one line and a non-zero status."""
-    configure_libraries()
+def exit_status_of(body: Callable[[], int]) -> int:
+    """Run a program's body, and return its exit status.
+
+    An error that the user can fix is reported in one line, and any other with its traceback.
+    """
     try:
-        return action()
+        configure_libraries()
+        return body()
     except KeyboardInterrupt:
-        return 130
-    except (InputError, OSError) as error:
-        cause = str(error)
-    except ModuleNotFoundError as error:
-        if error.name in _BAG_LIBRARIES:
-            cause = "bags need rosbags: pip install rosbags"
-        elif extra := _EXTRA_OF.get(error.name or ""):
-            cause = f"{error.name} is missing: pip install '.[{extra}]' in the checkout"
-        else:
-            raise
-    print(f"c4: {cause}", file=sys.stderr)
-    return 1
+        return ExitStatus.INTERRUPTED
+    except ChildCrashError as error:
+        print(f"c4: {error}", file=sys.stderr)
+        return ExitStatus.CRASHED
+    except Exception as error:
+        message = _refusal_message(error)
+        if message is None:
+            traceback.print_exc()
+            return ExitStatus.CRASHED
+        print(f"c4: {message}", file=sys.stderr)
+        return ExitStatus.REFUSED
+
+
+def _refusal_message(error: Exception) -> str | None:
+    """What to tell the user about an error that they can fix, or None for any other error."""
+    if isinstance(error, InputError | OSError):
+        return str(error)
+    if isinstance(error, ModuleNotFoundError):
+        if error.name in _BAG_MODULES:
+            return "bags need rosbags: pip install rosbags"
+        if error.name in _EXTRA_BY_MODULE:
+            extra = _EXTRA_BY_MODULE[error.name]
+            return f"{error.name} is missing: pip install '.[{extra}]' in the checkout"
+    return None

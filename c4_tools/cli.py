@@ -1,53 +1,73 @@
-"""The `c4` command."""
+"""The `c4` command: parses its options, and runs the subcommand's module in `commands/`."""
 
 import os
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
 from c4_core.limits import MAX_SIDE
-from c4_io.program import exit_status_of
+from c4_io.program import ExitStatus, exit_status_of
+
+_MIN_SIDE = 16
+_MIN_SAMPLES = 2
+_MAX_SEEDS_IN_RANGE = 10_000
 
 
 class _Parser(ArgumentParser):
+    """An argument parser that reports a usage error in one line, as refused input."""
+
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+        self.exit(ExitStatus.REFUSED, f"{self.prog}: {message} (see {self.prog} --help)\n")
 
 
-def _size(text: str) -> tuple[int, int]:
-    width, height = map(int, text.split("x"))
-    if not 16 <= min(width, height) <= max(width, height) <= MAX_SIDE:
-        raise ValueError
-    return width, height
+def _image_size(text: str) -> tuple[int, int]:
+    """Parse `WIDTHxHEIGHT`."""
+    width, _, height = text.partition("x")
+    if not all(side.isdecimal() and _MIN_SIDE <= int(side) <= MAX_SIDE for side in (width, height)):
+        raise ArgumentTypeError(f"must be WxH, each {_MIN_SIDE} to {MAX_SIDE}, not {text!r}")
+    return int(width), int(height)
 
 
-def _count(text: str) -> int:
-    if int(text) < 2:
-        raise ValueError
+def _sample_count(text: str) -> int:
+    """Parse the number of frames to time."""
+    if not text.isdecimal() or int(text) < _MIN_SAMPLES:
+        raise ArgumentTypeError(f"must be a whole number from {_MIN_SAMPLES}, not {text!r}")
     return int(text)
 
 
 def _seeds(text: str) -> list[int]:
-    spans = [[int(end) for end in part.split("-", 1)] for part in text.split(",")]
-    if any(not span[0] <= span[-1] < span[0] + 10**4 for span in spans):
-        raise ValueError
-    return [seed for span in spans for seed in range(span[0], span[-1] + 1)]
+    """Parse a list of seeds and inclusive ranges, such as `1,4-6`."""
+    error = ArgumentTypeError(f"must be like 3, 0-9 or 1,4, not {text!r}")
+    seeds: list[int] = []
+    for part in text.split(","):
+        try:
+            ends = [int(end) for end in part.split("-", 1)]
+        except ValueError:
+            raise error from None
+        first, last = ends[0], ends[-1]
+        if not first <= last < first + _MAX_SEEDS_IN_RANGE:
+            raise error
+        seeds.extend(range(first, last + 1))
+    return seeds
 
 
-def _parser() -> ArgumentParser:
+def _build_parser() -> ArgumentParser:
+    """The parser of every subcommand's options."""
+    # This loads OpenCV, which must be configured first.
     from c4_detector import DEFAULT_THRESHOLD, MIN_HEIGHT
 
     parser = _Parser(prog="c4", description="Find a person and follow them.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, purpose: str, settings: bool = False) -> ArgumentParser:
+        """Add a subcommand. With `settings`, it takes `name:=value` words."""
         epilog = "Settings are given as name:=value; see docs/settings.md." if settings else None
-        added = commands.add_parser(name, help=purpose, description=purpose, epilog=epilog)
-        added.set_defaults(takes_settings=settings)
-        return added
+        subparser = commands.add_parser(name, help=purpose, description=purpose, epilog=epilog)
+        subparser.set_defaults(takes_settings=settings)
+        return subparser
 
     command("follow", "run the nodes, as follow.launch.py does", settings=True)
 
@@ -98,43 +118,50 @@ def _parser() -> ArgumentParser:
     )
     train.add_argument("--tune", metavar="MODEL", help="fine-tune this model, such as default")
 
-    score = command("eval", "score a model on a COCO-format folder, and plot its curve")
-    score.add_argument("folder", type=Path, metavar="FOLDER")
-    score.add_argument("--grey", action="store_true", help="take the colour out first")
-    score.add_argument("--plot", type=Path, default=Path("out/eval.png"), metavar="FILE")
+    evaluate = command("eval", "score a model on a COCO-format folder, and plot its curve")
+    evaluate.add_argument("folder", type=Path, metavar="FOLDER")
+    evaluate.add_argument("--grey", action="store_true", help="take the colour out first")
+    evaluate.add_argument("--plot", type=Path, default=Path("out/eval.png"), metavar="FILE")
 
     bench = command("bench", "time every stage and interface, beside a peer")
     bench.add_argument("input", nargs="?", type=Path, help="bag, video or folder; else a suite")
     bench.add_argument("--profile", choices=("host", "embedded"), default="host")
-    bench.add_argument("--size", type=_size, metavar="WxH", help="only this size")
-    bench.add_argument("--samples", type=_count, default=120, help="frames for each figure")
+    bench.add_argument("--size", type=_image_size, metavar="WxH", help="only this size")
+    bench.add_argument("--samples", type=_sample_count, default=120, help="frames for each figure")
     bench.add_argument("--calls-only", action="store_true", help="leave out commands and nodes")
     bench.add_argument("--peer", type=Path, metavar="ONNX", help="FastestDet, whose time is F")
     bench.add_argument("--json", type=Path, metavar="FILE", help="write the figures here")
     bench.add_argument("--plot", type=Path, default=Path("out/bench.png"), metavar="FILE")
 
-    for each in detect, score, bench:
-        each.add_argument("--model", default="default", help="a shipped model's name, or a file")
-    for each in detect, score:
-        each.add_argument("--min-height", type=int, default=MIN_HEIGHT, metavar="PX")
-    for each in replay, cloud, train:
-        each.add_argument("--force", action="store_true", help="replace earlier results")
+    for subparser in detect, evaluate, bench:
+        subparser.add_argument(
+            "--model", default="default", help="a shipped model's name, or a file"
+        )
+    for subparser in detect, evaluate:
+        subparser.add_argument("--min-height", type=int, default=MIN_HEIGHT, metavar="PX")
+    for subparser in replay, cloud, train:
+        subparser.add_argument("--force", action="store_true", help="replace earlier results")
     return parser
 
 
-def _options(words: Sequence[str]) -> Namespace:
+def _parse_options(words: Sequence[str]) -> Namespace:
+    """Parse a command line. `settings` gets its `name:=value` words, and `words` all of it."""
+    parser = _build_parser()
     # argparse cannot take a list of positional words from both sides of an option.
-    parser, settings = _parser(), [word for word in words if ":=" in word]
+    settings = [word for word in words if ":=" in word]
     options = parser.parse_args([word for word in words if ":=" not in word])
     if settings and not options.takes_settings:
         parser.error(f"{options.command} takes no name:=value settings")
-    options.settings, options.words = settings, words
+    options.settings = settings
+    options.words = words
     return options
 
 
 def main(words: Sequence[str] | None = None) -> int:
+    """Run `c4` with these words, or with the process's own. Returns the exit status."""
+
     def run() -> int:
-        options = _options(sys.argv[1:] if words is None else words)
+        options = _parse_options(sys.argv[1:] if words is None else words)
         return int(import_module(f"c4_tools.commands.{options.command}").run(options))
 
     return exit_status_of(run)
