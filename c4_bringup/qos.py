@@ -1,4 +1,4 @@
-"""ROS's `qos_overrides.<topic>.<publisher|subscription>.<policy>` parameters."""
+"""Parses ROS's `qos_overrides.<topic>.<publisher|subscription>.<policy>` parameters."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -7,34 +7,49 @@ from typing import Any
 from c4_core.errors import InputError
 from c4_core.settings import Declaration
 
-PREFIX = "qos_overrides"
-POLICIES = {
-    "reliability": Declaration("", "", "", None, ("reliable", "best_effort")),
-    "durability": Declaration("", "", "", None, ("volatile", "transient_local")),
-    "depth": Declaration(1, "", "", (1, 1000), ()),
+_PREFIX = "qos_overrides"
+_MAX_DEPTH = 1000
+_POLICIES = {
+    "reliability": Declaration(
+        default="", meaning="", unit="", limits=None, choices=("reliable", "best_effort")
+    ),
+    "durability": Declaration(
+        default="", meaning="", unit="", limits=None, choices=("volatile", "transient_local")
+    ),
+    "depth": Declaration(default=1, meaning="", unit="", limits=(1, _MAX_DEPTH), choices=()),
 }
-_NAME = re.compile(rf"{PREFIX}\.(/\w+)+\.(publisher|subscription)\.({'|'.join(POLICIES)})")
+_NAME = re.compile(rf"{_PREFIX}\.(/\w+)+\.(publisher|subscription)\.({'|'.join(_POLICIES)})")
+
+
+def is_qos_override(name: object) -> bool:
+    """Whether a parameter's name is meant as a QoS override. YAML keys need not be text."""
+    return str(name).startswith(_PREFIX)
 
 
 def split_qos(values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The other values, and the checked overrides. A parameter file may nest those."""
+    """Split values into ordinary settings and checked QoS overrides, which a file may nest."""
+    settings = {name: value for name, value in values.items() if not is_qos_override(name)}
+    nested = {name: value for name, value in values.items() if is_qos_override(name)}
     overrides = {}
-    for name, value in _flat({n: v for n, v in values.items() if str(n).startswith(PREFIX)}):
+    for name, value in _flatten(nested):
         if not _NAME.fullmatch(name):
-            form = f"{PREFIX}./TOPIC.publisher|subscription.{'|'.join(POLICIES)}"
+            form = f"{_PREFIX}./TOPIC.publisher|subscription.{'|'.join(_POLICIES)}"
             raise InputError(f"{name} must have the form {form}")
-        overrides[name] = POLICIES[name.rpartition(".")[2]].check(name, value)
-    return {n: v for n, v in values.items() if not str(n).startswith(PREFIX)}, overrides
+        policy = name.rpartition(".")[2]
+        overrides[name] = _POLICIES[policy].check(name, value)
+    return settings, overrides
 
 
-def overrides_for(overrides: Mapping[str, Any], topic: str, side: str) -> dict[str, Any]:
-    names = {policy: f"{PREFIX}.{topic}.{side}.{policy}" for policy in POLICIES}
+def overrides_for(overrides: Mapping[str, Any], topic: str, endpoint: str) -> dict[str, Any]:
+    """The overridden policies of a topic's "publisher" or "subscription", by policy name."""
+    names = {policy: f"{_PREFIX}.{topic}.{endpoint}.{policy}" for policy in _POLICIES}
     return {policy: overrides[name] for policy, name in names.items() if name in overrides}
 
 
-def _flat(tree: Mapping[str, Any], stem: str = "") -> Iterator[tuple[str, Any]]:
+def _flatten(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """The values of nested mappings, under dotted names."""
     for name, value in tree.items():
         if isinstance(value, dict):
-            yield from _flat(value, f"{stem}{name}.")
+            yield from _flatten(value, f"{prefix}{name}.")
         else:
-            yield f"{stem}{name}", value
+            yield f"{prefix}{name}", value

@@ -43,7 +43,7 @@ def run(options: Namespace) -> int:
 
         def finished() -> bool:
             # The camera goes on until the nodes have ended, or they would report its loss.
-            done = nodes.stop() if record.walked_s >= options.seconds else nodes.check()
+            done = nodes.stop() if record.walked_s >= options.seconds else nodes.poll()
             return done or time.monotonic() > deadline
 
         spin(lambda: DemoNode(record), simulator.arguments, finished)

@@ -1,10 +1,12 @@
+"""Settings from arguments and parameter files, up to the processes' command lines."""
+
 import pytest
 import yaml
 from conftest import ROOT
 
 from c4_bringup.arguments import with_params_file
 from c4_bringup.interface import OUTPUTS
-from c4_bringup.launching import GROUPS, plan
+from c4_bringup.launching import DECLARATIONS, plan
 from c4_core.errors import InputError
 from c4_core.settings import read_yaml
 from c4_tools import reference
@@ -14,6 +16,7 @@ from c4_tools import reference
     ("arguments", "cause"),
     [
         ({"folow_distance": "2"}, "did you mean follow_distance"),
+        ({"c4_folow_distance": "2"}, "did you mean follow_distance"),
         ({"max_speed": "fast"}, "must be a number"),
         ({"max_speed": "nan"}, "must be 0 to 2.5 m/s"),
         ({"max_speed": True}, "must be a number"),
@@ -72,6 +75,12 @@ def test_a_robot_takes_only_its_own_section_of_a_shared_file(tmp_path):
     assert values == {"max_speed": 0.3, "pan": True, "namespace": "r1"}
 
 
+def test_a_prefixed_argument_wins_in_either_order():
+    expected = ["--ros-args", "-p", "max_speed:=0.3"]
+    assert plan({"c4_max_speed": "0.3", "max_speed": "2"}).processes[0].arguments == expected
+    assert plan({"max_speed": "2", "c4_max_speed": "0.3"}).processes[0].arguments == expected
+
+
 def test_qos_overrides_may_be_nested_in_the_file(tmp_path):
     tree = {"qos_overrides": {"/scan": {"subscription": {"depth": 3}}}}
     (tmp_path / "a.yaml").write_text(yaml.safe_dump({"/**": {"ros__parameters": tree}}))
@@ -85,7 +94,7 @@ def test_rviz_shows_our_topics_in_our_namespace(monkeypatch, tmp_path):
     _, file, *words = plan({"rviz": "true", "namespace": "r1"}).rviz_arguments
     assert "__ns:=/r1" in words
     displays = read_yaml(file)["Visualization Manager"]["Displays"]
-    topics = {each["Topic"]["Value"] for each in displays if "Topic" in each}
+    topics = {display["Topic"]["Value"] for display in displays if "Topic" in display}
     assert {"c4/markers", "c4/debug_image"} <= topics <= {*OUTPUTS, "scan"}
 
 
@@ -100,7 +109,7 @@ def test_the_simulator_cannot_be_pointed_at_a_real_base():
 
 
 def test_the_example_file_holds_the_defaults():
-    defaults = {name: each.default for g in GROUPS for name, each in g.declarations().items()}
+    defaults = {name: declaration.default for name, declaration in DECLARATIONS.items()}
     example = with_params_file({"params_file": ROOT / "config/follow.yaml"})
     assert example
     assert example.items() <= defaults.items()
