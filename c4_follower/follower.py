@@ -1,6 +1,7 @@
 """The follower: keeps the target and the costmap, and proposes a command for each frame."""
 
 import math
+from collections import deque
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,16 @@ from c4_core.arrays import Array
 from c4_core.command import Command
 from c4_core.pose import Pose
 from c4_core.rows import TRACK, rows, visible
-from c4_follower.motion import Odometer
+from c4_follower.motion import KEPT_POSES, Odometer
 from c4_follower.mount import MountSettings
 from c4_follower.navigation.controller import Controller, ControlSettings
 from c4_follower.navigation.navigator import Navigator, Steering
-from c4_follower.navigation.safety import SafetySettings, stopping_distance, stopping_speed
+from c4_follower.navigation.safety import (
+    USUAL_DELAY_S,
+    SafetySettings,
+    stopping_distance,
+    stopping_speed,
+)
 from c4_follower.observation import Observation
 from c4_follower.reid.selection import Selector
 from c4_follower.states import Reason, State
@@ -59,6 +65,7 @@ class Follower:
         self._waited_s = 0.0  # counted by `wait` since then
         self._just_reset = False
         self._control_step_s = self._delay_s = 0.0
+        self._commanded: deque[tuple[float, Pose]] = deque(maxlen=KEPT_POSES)  # seconds and step
 
     @property
     def target_id(self) -> int | None:
@@ -120,6 +127,7 @@ class Follower:
         # Without odometry, the base is taken to have obeyed the last command.
         last, step_s = self.controller.command, self._control_step_s
         commanded = Pose(last.linear * step_s, 0, last.angular * step_s)
+        self._commanded.append((elapsed_s, commanded))
         robot = self._odometer.advance(observation.motion.odom_from_base, elapsed_s, commanded)
 
         if self._target is None:
@@ -152,20 +160,22 @@ class Follower:
 
     def _pursue(self, target: Target) -> Proposal:
         robot, controller = self._odometer.pose, self.controller
-        goal = target.pursuit.goal(robot, target.identity.missing_s, controller.standing)
+        # A late frame shows where the robot was. It has driven on since.
+        since_frame = self._commanded_since(self._delay_s - USUAL_DELAY_S)
+        goal = target.pursuit.goal(
+            robot @ since_frame, target.identity.missing_s, controller.standing
+        )
         goal.speed = min(goal.speed, self.control.max_speed)
         track_id = target.identity.track_id
         if self.navigator.has_sensor:
             others = self._tracks[self._tracks["id"] != track_id]
             steering = self.navigator.steer(
-                robot, goal, others, controller.command.linear, self._delay_s
+                robot, goal, others, controller.command.linear, since_frame.x
             )
         else:
             # With no obstacle sensor, only the straight line to a target in sight is safe.
             steering = Steering(goal.gaze, 0.0 if target.out_of_sight else math.inf)
-        speed_limit = min(
-            steering.speed_limit, stopping_speed(goal.stop_within_m, self.safety, self._delay_s)
-        )
+        speed_limit = min(steering.speed_limit, stopping_speed(goal.stop_within_m, self.safety))
         controller.drive(steering.heading, goal.speed, speed_limit, goal.gaze, self._control_step_s)
 
         if target.out_of_sight:
@@ -176,6 +186,17 @@ class Follower:
             return self._proposal(State.BLOCKED, steering.blocked_by)
         message = f"following track {track_id}"
         return Proposal(State.FOLLOWING, Reason.TARGET_IN_SIGHT, message, controller.command)
+
+    def _commanded_since(self, seconds_ago: float) -> Pose:
+        """The motion that was commanded over the last so many seconds."""
+        motion = Pose()
+        for seconds, step in reversed(self._commanded):
+            if seconds_ago <= 0:
+                break
+            share = min(seconds_ago / seconds, 1) if seconds > 0 else 0.0
+            motion = Pose(step.x * share, 0, step.yaw * share) @ motion
+            seconds_ago -= seconds
+        return motion
 
     def _advance_time(self, time_s: float) -> tuple[float, float]:
         """Return the time since the last frame, and how much of it the selector must count."""

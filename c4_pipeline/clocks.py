@@ -87,7 +87,7 @@ class SensorClock:
         self.delay_growth_s = 0.0
         self.delay_s = 0.0  # the growth, plus the usual delay if the sensor shares our clock
         self._stamp: float | None = None
-        self._arrival_s = self._stepped_s = 0.0
+        self._age_s = self._arrival_s = self._stepped_s = 0.0
         self._least_offset_s = 0.0
         self._offsets: deque[float] = deque(maxlen=3)
         self._periods: deque[float] = deque(maxlen=5)
@@ -111,12 +111,16 @@ class SensorClock:
         """Record that a message with this stamp has just arrived."""
         offset_s, age_s = self._timeline.time_s - stamp, self._timeline.clock_s - stamp
         waited_s = self.silence_s
-        if self._stamp is None or self._clock_stepped(stamp - self._stamp, waited_s, age_s):
-            self._least_offset_s = offset_s - self.delay_growth_s
-            self._offsets.clear()
+        if self._stamp is None:
+            self._rebase(offset_s, 0.0)
+        elif self._clock_stepped(stamp - self._stamp, waited_s, age_s):
+            # If our clock stepped too, the age still shows what happened to the delay meanwhile.
+            aged_s = age_s - self._age_s
+            together = abs(aged_s) < abs(stamp - self._stamp - waited_s) / 2
+            self._rebase(offset_s, max(self.delay_growth_s + (aged_s if together else 0.0), 0.0))
         elif stamp > self._stamp:
             self._periods.append(stamp - self._stamp)
-        self._stamp, self._arrival_s = stamp, self._timeline.time_s
+        self._stamp, self._age_s, self._arrival_s = stamp, age_s, self._timeline.time_s
         self.time_s = stamp - self._stepped_s
 
         # One early message may be a fluke, so it takes three to lower the least offset.
@@ -131,13 +135,17 @@ class SensorClock:
             extra_age_s = age_s - self._usual_age_s
             if -AGE_JITTER_S < extra_age_s < growth_s - AGE_JITTER_S:
                 growth_s = max(extra_age_s, 0.0)
-                self._least_offset_s = offset_s - growth_s
-                self._offsets.clear()
+                self._rebase(offset_s, growth_s)
 
         self.delay_growth_s = self.delay_s = growth_s
         if EARLIEST_AGE_S <= age_s - growth_s <= LATEST_AGE_S:
             self._usual_age_s = age_s - growth_s
             self.delay_s = max(age_s, growth_s)
+
+    def _rebase(self, offset_s: float, growth_s: float) -> None:
+        """Start again from an offset at which the delay is known to have grown by so much."""
+        self._least_offset_s = offset_s - growth_s
+        self._offsets.clear()
 
     def _clock_stepped(self, stamp_change_s: float, waited_s: float, age_s: float) -> bool:
         """Whether the sensor's clock has been set. A forward step is left out of `time_s`."""

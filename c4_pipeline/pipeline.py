@@ -8,7 +8,7 @@ import numpy as np
 
 from c4_core.laser import Scan
 from c4_core.pose import Pose
-from c4_core.settings import Settings, check_values
+from c4_core.settings import Settings, check_values, refuse_unknown
 from c4_follower.follower import Follower
 from c4_follower.mount import MountSettings
 from c4_follower.navigation.controller import ControlSettings
@@ -52,6 +52,7 @@ class Pipeline:
     """
 
     def __init__(self, stages: Collection[str] = STAGES, /, **settings: Any) -> None:
+        refuse_unknown(stages, list(STAGES), "stage")
         values = check_values(settings, SETTINGS)
         self._settings = {group: group.pick(values) for group in SETTINGS}
         self.mount = self.settings(MountSettings)

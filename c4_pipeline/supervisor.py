@@ -249,7 +249,8 @@ class Supervisor:
             self._zeros_until_s, self._owes_zero = now_s + RESPAWN_ZERO_S, False
         elif held_base:
             self._zeros_until_s = now_s + RELEASE_ZERO_S
-        send = self._holds_base or now_s < self._zeros_until_s
+        zero_unsent = self._changed and self.decision.send_velocity
+        send = self._holds_base or now_s < self._zeros_until_s or zero_unsent
         self.decision = Decision(*proposal, self.follower.target_id, send)
         self._changed = False
         return self.decision

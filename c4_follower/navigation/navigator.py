@@ -90,7 +90,7 @@ class Navigator:
         self._costmap.mark_free(position, TRAIL_HALF_WIDTH_M)
 
     def steer(
-        self, robot: Pose, goal: Goal, others: Array, current_speed: float, delay_s: float
+        self, robot: Pose, goal: Goal, others: Array, current_speed: float, driven_m: float
     ) -> Steering:
         """Choose a heading for the goal, and its speed limit. `others` are strangers' tracks."""
         columns = (others[name].tolist() for name in ("position", "velocity", "unseen_s"))
@@ -111,7 +111,7 @@ class Navigator:
         speed = max(goal.speed, current_speed)
         collisions = [robot.point(*each) for each in predicted_collisions(walkers, speed, radius)]
         limit, blocked_by = speed_limit(
-            self._costmap, robot, heading, speed, collisions, self._safety, delay_s
+            self._costmap, robot, heading, speed, collisions, self._safety, driven_m
         )
         return Steering(heading, limit, blocked_by)
 

@@ -43,14 +43,14 @@ class Walker(NamedTuple):
     velocity: Point
 
 
-def stopping_distance(speed: float, settings: SafetySettings, delay_s: float = 0.0) -> float:
-    """How far the robot drives from the exposure of a frame that came `delay_s` late to rest."""
-    return speed * _reaction_s(delay_s) + speed**2 / (2 * settings.braking)
+def stopping_distance(speed: float, settings: SafetySettings) -> float:
+    """How far the robot drives from a frame's exposure until it has come to rest."""
+    return speed * REACTION_S + speed**2 / (2 * settings.braking)
 
 
-def stopping_speed(distance: float, settings: SafetySettings, delay_s: float = 0.0) -> float:
+def stopping_speed(distance: float, settings: SafetySettings) -> float:
     """The speed whose `stopping_distance` is `distance`."""
-    lost_speed = settings.braking * _reaction_s(delay_s)
+    lost_speed = settings.braking * REACTION_S
     return math.sqrt(lost_speed**2 + 2 * settings.braking * max(distance, 0)) - lost_speed
 
 
@@ -61,28 +61,29 @@ def speed_limit(
     speed: float,
     people: list[Point],
     settings: SafetySettings,
-    delay_s: float,
+    driven_m: float,
 ) -> tuple[float, Reason | None]:
     """The highest safe speed on a heading and, if that is zero, the reason.
 
     It looks little further than the stopping distance from `speed`. `people` are obstacles too.
+    `driven_m` is how far the robot has gone since it was at `robot`, if the frame came late.
     """
-    lookahead_m = stopping_distance(speed, settings, delay_s) + settings.stop_margin
+    lookahead_m = driven_m + stopping_distance(speed, settings) + settings.stop_margin
     lookahead_m = min(lookahead_m + EXTRA_LOOKAHEAD_M, MAX_LOOKAHEAD_M)
     # The robot does not turn at once, so it must be able to stop on the heading that it has.
     headings = np.array([0, heading / 2])
     free = costmap.free_distances(
         robot, headings, settings.robot_radius, lookahead_m, people, include_transient=True
     )
-    to_obstacle_m = min(free.inscribed.tolist()) - settings.stop_margin
+    to_obstacle_m = min(free.inscribed.tolist()) - driven_m - settings.stop_margin
     # Without the margin, the robot would creep on through the space that is free only by being
     # next to it.
-    to_unknown_m = min(free.known.tolist()) - UNSEEN_MARGIN_M
+    to_unknown_m = min(free.known.tolist()) - driven_m - UNSEEN_MARGIN_M
     if to_obstacle_m < MIN_ROOM_M:
         return 0.0, Reason.OBSTACLE
     if to_unknown_m < MIN_ROOM_M:
         return 0.0, Reason.UNKNOWN_SPACE
-    return stopping_speed(min(to_obstacle_m, to_unknown_m), settings, delay_s), None
+    return stopping_speed(min(to_obstacle_m, to_unknown_m), settings), None
 
 
 def predicted_collisions(walkers: list[Walker], speed: float, radius: float) -> list[Point]:
@@ -96,7 +97,3 @@ def predicted_collisions(walkers: list[Walker], speed: float, radius: float) -> 
         if closest_m < radius + PERSON_RADIUS_M + PASSING_MARGIN_M:
             collisions.append((x + vx * closest_s, y + vy * closest_s))
     return collisions
-
-
-def _reaction_s(delay_s: float) -> float:
-    return REACTION_S + max(delay_s - USUAL_DELAY_S, 0.0)

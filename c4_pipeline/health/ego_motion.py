@@ -4,6 +4,7 @@ This is no visual odometry. It gives a yes or a no, and it says yes only when bo
 view agree, since a passer-by or a door moves only a part of it.
 """
 
+import math
 from dataclasses import dataclass
 from enum import IntFlag
 
@@ -15,18 +16,19 @@ from c4_stereo.frame import Frame
 from c4_stereo.ground import Ground
 
 INTERVAL_S = 0.19  # between the two frames that are compared, at least
-LONGEST_INTERVAL_S = 0.6
-THUMBNAIL_WIDTH, DEPTH_WIDTH = 160, 40
-BOX_MARGIN = 0.4  # of a person's width, masked on every side for their limbs and shadow
+LONGEST_INTERVAL_S, SLOW_INTERVALS = 0.6, 3
+THUMBNAIL_WIDTH, DEPTH_WIDTH = 160, 80
+BOX_MARGIN = 0.15  # of a person's width, masked on every side for their limbs and shadow
 
-# If fewer than this share of a half's pixels changed by this much, flow is not worth measuring.
-CHANGED_SHARE, CHANGED_GREY_LEVELS = 0.005, 6
-CORNERS_PER_HALF, CORNER_QUALITY, CORNER_SPACING = 24, 0.02, 7
+# With fewer pixels than this changed by this many grey levels, flow is not worth measuring.
+MIN_CHANGED_PIXELS, CHANGED_LEVELS = 20, 3
+MAX_CORNERS, CORNER_QUALITY, CORNER_SPACING = 16, 0.003, 6  # in each half
 FLOW_WINDOW, FLOW_LEVELS = 9, 3
+RESIDUAL_SHARE = 0.7
 MIN_FLOW_TEXTURE = 1e-4  # OpenCV's least eigenvalue
 # Flow, in thumbnail pixels. Driving forward moves points away from the horizon.
 OUTWARD_FLOW, SIDEWAYS_FLOW, HORIZON_BAND = 0.4, 1.0, 12
-MIN_CORNERS, OUTWARD_SHARE, SIDEWAYS_SHARE = 4, 0.3, 0.6
+MIN_CORNERS, MOVING_SHARE, SIDEWAYS_SHARE = 3, 0.3, 0.6
 OUTWARD_TO_INWARD = 2.5
 
 # A depth sample has moved if it changed by this, plus this share of its depth.
@@ -34,7 +36,7 @@ DEPTH_CHANGE_M, DEPTH_CHANGE_SHARE = 0.03, 0.004
 FURTHEST_DEPTH_M = 20.0
 # More samples must come nearer than recede: by this share of all, and by this many times the
 # difference that noise alone would give.
-APPROACH_SHARE, APPROACH_SIGMAS = 0.05, 3.5
+APPROACH_SHARE, APPROACH_SIGMAS = 0.02, 3.5
 
 
 class ViewMotion(IntFlag):
@@ -56,32 +58,46 @@ class _Keyframe:
 
 
 class EgoMotionEstimator:
-    """Compares thumbnails of frames that are about `INTERVAL_S` apart."""
+    """Compares thumbnails of frames that are about `INTERVAL_S` apart.
+
+    While it finds no motion, it also compares across several intervals, to find slow motion.
+    """
 
     def __init__(self) -> None:
-        self._keyframe: _Keyframe | None = None
+        self._keyframes: list[_Keyframe] = []  # between which no motion was found
 
     def reset(self) -> None:
-        self._keyframe = None
+        self._keyframes.clear()
 
     def update(
         self, frame: Frame, time_s: float, ground: Ground | None, people: Array
     ) -> ViewMotion:
         """Measure if it is time to. `people` are (N, 4) boxes to leave out."""
-        before = self._keyframe
-        if before and 0 <= time_s - before.time_s < INTERVAL_S:
+        earlier = self._keyframes
+        interval_s = time_s - earlier[-1].time_s if earlier else math.inf
+        if 0 <= interval_s < INTERVAL_S:
             return ViewMotion.NOT_MEASURED
-        self._keyframe = after = _keyframe(frame, time_s, people)
-        if not (before and 0 < time_s - before.time_s < LONGEST_INTERVAL_S):
-            return ViewMotion.NOT_MEASURED
-        if before.grey.shape != after.grey.shape:
+        latest = _keyframe(frame, time_s, people)
+        self._keyframes = [latest]
+        if not 0 < interval_s < LONGEST_INTERVAL_S or earlier[-1].grey.shape != latest.grey.shape:
             return ViewMotion.NOT_MEASURED
 
-        background = before.background & after.background
-        motion = ViewMotion.MEASURED | _flow(before, after, background, _horizon(frame, ground))
-        if _approaching(before.depth_m, after.depth_m, background):
-            motion |= ViewMotion.APPROACHING
+        horizon = _horizon(frame, ground)
+        motion = _compare(earlier[-1], latest, horizon)
+        if motion == ViewMotion.MEASURED and len(earlier) >= SLOW_INTERVALS:
+            return _compare(earlier[0], latest, horizon)
+        if motion == ViewMotion.MEASURED:
+            self._keyframes = [*earlier, latest]
         return motion
+
+
+def _compare(before: _Keyframe, after: _Keyframe, horizon: float) -> ViewMotion:
+    background = before.background & after.background
+    if flow := _flow(before, after, background, horizon):
+        return ViewMotion.MEASURED | flow
+    if _approaching(before.depth_m, after.depth_m, background):
+        return ViewMotion.MEASURED | ViewMotion.APPROACHING
+    return ViewMotion.MEASURED
 
 
 def _keyframe(frame: Frame, time_s: float, people: Array) -> _Keyframe:
@@ -117,51 +133,74 @@ def _halves(width: int) -> tuple[slice, slice]:
     return slice(0, width // 2), slice(width // 2, width)
 
 
-def _flow(before: _Keyframe, after: _Keyframe, background: Array, horizon: float) -> ViewMotion:
-    """Track corners of the background with Lucas and Kanade's method, and classify their flow."""
+def _flow(
+    before: _Keyframe, after: _Keyframe, background: Array, horizon: float
+) -> ViewMotion | None:
+    """Classify the optical flow of the background: below the horizon, and else above it.
+
+    The two are kept apart, since the corners of a far wall, which hardly move, would crowd out
+    those of a faintly textured floor.
+    """
     # Matching the brightness keeps a change of exposure from looking like flow.
     gain = (cv2.mean(before.grey, background)[0] + 1) / (cv2.mean(after.grey, background)[0] + 1)
     later = cv2.convertScaleAbs(after.grey, alpha=gain)
-    changed = (cv2.absdiff(before.grey, later) & background) > CHANGED_GREY_LEVELS
-    halves = _halves(THUMBNAIL_WIDTH)
-    if any(np.count_nonzero(changed[:, h]) < CHANGED_SHARE * changed[:, h].size for h in halves):
-        return ViewMotion.MEASURED
+    below = slice(max(round(horizon + HORIZON_BAND), 0), None)
+    above = slice(0, max(round(horizon - HORIZON_BAND), 0))
+    for rows, outward in (below, 1), (above, -1):
+        flows = _track_halves(before.grey[rows], later[rows], background[rows])
+        if not flows:
+            continue
+        if _expanding(flows, outward):
+            return ViewMotion.EXPANDING
+        if abs(sum(_sideways(flow[:, 0]) for flow in flows)) == len(flows):
+            return ViewMotion.TURNING
+    return None
 
+
+def _track_halves(before: Array, after: Array, background: Array) -> list[Array]:
+    """Track corners by Lucas and Kanade's method. Returns each half's (N, 2) flow, or nothing."""
+    if len(before) < FLOW_WINDOW:
+        return []
+    differences = cv2.absdiff(before, after)
+    if np.count_nonzero((differences & background) > CHANGED_LEVELS) < MIN_CHANGED_PIXELS:
+        return []
     corners = []
-    for half in halves:
+    for half in _halves(THUMBNAIL_WIDTH):
         found = cv2.goodFeaturesToTrack(
-            before.grey[:, half], CORNERS_PER_HALF, CORNER_QUALITY, CORNER_SPACING,
-            mask=background[:, half],
-        )  # fmt: skip
+            before[:, half], MAX_CORNERS, CORNER_QUALITY, CORNER_SPACING, mask=background[:, half]
+        )
         if found is None:
-            return ViewMotion.MEASURED
+            return []
         corners.append(found[:, 0] + np.array([half.start, 0], np.float32))
     starts = np.concatenate(corners)
-    ends, status, _ = cv2.calcOpticalFlowPyrLK(
-        before.grey, later, starts, starts.copy(), winSize=(FLOW_WINDOW, FLOW_WINDOW),
-        maxLevel=FLOW_LEVELS, minEigThreshold=MIN_FLOW_TEXTURE,
-    )  # fmt: skip
-
-    expanding, sideways = [], []
-    flows, tracked = ends - starts, status.ravel() > 0
-    for half in halves:
-        kept = tracked & (starts[:, 0] >= half.start) & (starts[:, 0] < half.stop)
-        expanding.append(_expanding(flows[kept, 1], starts[kept, 1] - horizon))
-        sideways.append(_sideways(flows[kept, 0]))
-    motion = ViewMotion.EXPANDING if all(expanding) else ViewMotion.MEASURED
-    return motion | ViewMotion.TURNING if abs(sum(sideways)) == len(halves) else motion
-
-
-def _expanding(downward: Array, below_horizon: Array) -> bool:
-    """Whether points move away from the horizon. A turn does that in only one half of the view."""
-    clear = np.abs(below_horizon) > HORIZON_BAND
-    flows = downward[clear] * np.sign(below_horizon[clear])
-    outward, inward = (
-        np.count_nonzero(flows > OUTWARD_FLOW),
-        np.count_nonzero(flows < -OUTWARD_FLOW),
+    ends, status, residuals = cv2.calcOpticalFlowPyrLK(
+        before,
+        after,
+        starts,
+        starts.copy(),
+        winSize=(FLOW_WINDOW, FLOW_WINDOW),
+        maxLevel=FLOW_LEVELS,
+        minEigThreshold=MIN_FLOW_TEXTURE,
     )
-    enough = max(MIN_CORNERS, OUTWARD_SHARE * len(flows), OUTWARD_TO_INWARD * inward)
-    return bool(outward >= enough)
+    flow, tracked, left = ends - starts, status.ravel() > 0, len(corners[0])
+    # Noise makes corners too, and random flow. Real flow fits much better than standing still.
+    unmoved = cv2.blur(differences.astype(np.float32), (FLOW_WINDOW, FLOW_WINDOW))
+    columns, rows = starts.astype(int).T
+    flow[residuals.ravel() >= RESIDUAL_SHARE * unmoved[rows, columns]] = 0
+    return [flow[:left][tracked[:left]], flow[left:][tracked[left:]]]
+
+
+def _expanding(flows: list[Array], outward: int) -> bool:
+    """Whether both halves move, and on the whole away from the horizon, which no turn does."""
+    for flow in flows:
+        moving = np.count_nonzero(np.hypot(*flow.T) > OUTWARD_FLOW)
+        if moving < max(MIN_CORNERS, MOVING_SHARE * len(flow)):
+            return False
+    away = outward * np.concatenate(flows)[:, 1]
+    leaving, nearing = np.count_nonzero(away > OUTWARD_FLOW), np.count_nonzero(away < -OUTWARD_FLOW)
+    return bool(
+        leaving >= max(MOVING_SHARE * len(away), OUTWARD_TO_INWARD * nearing, 2 * MIN_CORNERS)
+    )
 
 
 def _sideways(rightward: Array) -> int:

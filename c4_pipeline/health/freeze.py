@@ -12,7 +12,7 @@ FROZEN_S, UNCONFIRMED_FROZEN_S = 0.29, 0.38
 MOVED_M, MOVED_ANGLE = 0.01, 0.01
 STILL_M, STILL_ANGLE = 0.001, 0.001  # from one frame to the next
 ODOMETRY_LEAD_S = 0.09  # odometry may show a movement this long before the picture does
-LIVE_FRAMES = 5  # so many changes in a row show what a live stream looks like
+LIVE_FRAMES = 3  # so many changes in a row show what a live stream looks like
 
 
 class FreezeMonitor:

@@ -10,7 +10,8 @@ STILL_M, STILL_ANGLE = 0.005, 0.005  # over one measurement of the view's motion
 STILL_SPEED = 0.03  # m/s
 # A turn makes an oblique wall approach, but it takes a large one to make the view expand.
 MAX_TURN_FOR_EXPANSION = 0.1
-CONTRADICTED_S = 0.31  # which takes two measurements in a row
+CONTRADICTED_S = 0.31  # which takes at least two measurements
+FORGIVEN_SHARE = 0.2  # a measurement that finds no motion may have missed it, so it counts less
 SHORTEST_WINDOW_S, LONGEST_WINDOW_S = 0.1, 0.3  # that one measurement counts for
 ODOMETRY_PERIODS = 2.5  # slow odometry stands still between its readings
 MOVING_AGAIN_M, MOVING_AGAIN_ANGLE = 0.02, 0.02
@@ -72,10 +73,11 @@ class StuckOdometryMonitor:
         self._turned |= interval.turning
 
         if ViewMotion.MEASURED in view and self.wants_view_motion:
-            if self._window_s > SHORTEST_WINDOW_S and self._contradicts(view, interval.motion):
-                self._contradicted_s += min(self._window_s, LONGEST_WINDOW_S)
+            window_s = min(self._window_s, LONGEST_WINDOW_S)
+            if window_s > SHORTEST_WINDOW_S and self._contradicts(view, interval.motion):
+                self._contradicted_s += window_s
             else:
-                self._contradicted_s = 0.0
+                self._contradicted_s = max(self._contradicted_s - FORGIVEN_SHARE * window_s, 0.0)
             patience_s = max(CONTRADICTED_S, ODOMETRY_PERIODS * clock.period_s) + clock.delay_s
             if self._contradicted_s > patience_s:
                 self.stuck, self.missed_motion, self.wants_view_motion = True, True, False
