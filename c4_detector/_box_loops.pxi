@@ -15,6 +15,11 @@ cdef inline double intersection(const double *a, const double *b) noexcept nogil
     return max(width, 0) * max(height, 0)
 
 
+cdef inline bint iou_exceeds(const double *a, const double *b, double threshold) noexcept nogil:
+    cdef double shared = intersection(a, b)
+    return shared > threshold * (a[BOX_W] * a[BOX_H] + b[BOX_W] * b[BOX_H] - shared)
+
+
 def cluster_boxes(
     const double[:, ::1] boxes, double iou_threshold, uint8_t[::1] assigned,
     double[:, ::1] out, Py_ssize_t[::1] leaders,
@@ -25,7 +30,6 @@ def cluster_boxes(
     index of its best box. `assigned` and `out` start as zeros.
     """
     cdef Py_ssize_t i, j, k, count = 0
-    cdef double shared, areas
     with nogil:
         for i in range(boxes.shape[0]):
             if count == out.shape[0]:
@@ -34,9 +38,9 @@ def cluster_boxes(
                 continue
             leaders[count] = i
             for j in range(i, boxes.shape[0]):
-                shared = intersection(&boxes[i, 0], &boxes[j, 0])
-                areas = boxes[i, BOX_W] * boxes[i, BOX_H] + boxes[j, BOX_W] * boxes[j, BOX_H]
-                if j == i or (not assigned[j] and shared > iou_threshold * (areas - shared)):
+                if j == i or (
+                    not assigned[j] and iou_exceeds(&boxes[i, 0], &boxes[j, 0], iou_threshold)
+                ):
                     assigned[j] = True
                     out[count, BOX_SCORE] += boxes[j, BOX_SCORE]
                     for k in range(BOX_SCORE):
@@ -59,3 +63,15 @@ def suppress_nested(const double[:, ::1] boxes, double max_cover, uint8_t[::1] k
                 smaller = min(boxes[i, BOX_W] * boxes[i, BOX_H], boxes[j, BOX_W] * boxes[j, BOX_H])
                 if intersection(&boxes[i, 0], &boxes[j, 0]) > max_cover * smaller:
                     kept[j] = False
+
+
+def find_overlaps(
+    const double[:, ::1] boxes, const double[:, ::1] others, double iou_threshold, uint8_t[::1] out
+):
+    """Write for each box whether its IoU with any of `others` is over the threshold."""
+    cdef Py_ssize_t i, j
+    with nogil:
+        for i in range(boxes.shape[0]):
+            out[i] = False
+            for j in range(others.shape[0]):
+                out[i] |= iou_exceeds(&boxes[i, 0], &others[j, 0], iou_threshold)

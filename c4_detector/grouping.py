@@ -53,6 +53,17 @@ def suppress_nested(boxes: Array, max_cover: float) -> Array:
     return boxes[kept.view(bool)]
 
 
+def overlaps_any(boxes: Array, others: Array, iou_threshold: float) -> Array:
+    """For each box, whether its IoU with any of `others` is over the threshold."""
+    if min(boxes.shape[1], others.shape[1]) < SCORE:
+        raise ValueError("a box needs x, y, w and h")
+    out = np.empty(len(boxes), np.uint8)
+    kernels.loops.find_overlaps(
+        np.ascontiguousarray(boxes, float), np.ascontiguousarray(others, float), iou_threshold, out
+    )
+    return out.view(bool)
+
+
 def _cluster(boxes: Array, iou_threshold: float, max_count: int) -> tuple[Array, Array]:
     """Of sorted boxes: each cluster's mean box and summed score, and the index of its best box."""
     clusters, leaders = np.zeros((max_count, 5)), np.empty(max_count, np.intp)

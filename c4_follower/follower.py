@@ -217,5 +217,7 @@ class Follower:
 
 
 def _plausible(tracks: Array) -> Array:
+    if not len(tracks):
+        return tracks
     valid = np.abs(tracks["position"]) + np.abs(tracks["velocity"]) < LARGEST_TRACK_VALUE
     return tracks if valid.all() else tracks[valid.all(axis=1)]

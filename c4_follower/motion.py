@@ -1,15 +1,14 @@
 """The robot's own motion, in the fixed frame in which tracks and the costmap are kept."""
 
 from collections import deque
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from c4_core.pose import Pose
 
 KEPT_POSES = 200  # three seconds at 60 Hz
 
 
-@dataclass(frozen=True)
-class Motion:
+class Motion(NamedTuple):
     """The robot's pose and pan angle when a frame was taken. Either sensor may be absent."""
 
     odom_from_base: Pose | None = None

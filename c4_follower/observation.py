@@ -1,7 +1,7 @@
 """What the follower is told about one frame."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from c4_core.arrays import Array
 from c4_core.laser import LaserRays
@@ -9,16 +9,14 @@ from c4_core.pose import Pose
 from c4_follower.motion import Motion
 
 
-@dataclass(frozen=True)
-class DepthObservation:
+class DepthObservation(NamedTuple):
     """The depth camera's `OBSTACLE` rows. They show both floor and obstacles."""
 
     rays: Array
     repeated: bool = False  # the driver sent the same depth as for the frame before
 
 
-@dataclass(frozen=True)
-class ScanObservation:
+class ScanObservation(NamedTuple):
     """One laser scan, with its own time and origin. It shows obstacles, and never floor."""
 
     rays: LaserRays
@@ -27,8 +25,7 @@ class ScanObservation:
     age_s: float  # how long before the frame it was taken
 
 
-@dataclass(frozen=True)
-class Observation:
+class Observation(NamedTuple):
     """The tracks of one frame, with the latest that each obstacle sensor has measured."""
 
     time_s: float

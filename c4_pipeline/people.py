@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from c4_core.arrays import Array
 from c4_core.boxes import clipped
+from c4_core.rows import DETECTION, rows
 from c4_core.settings import Settings, setting
 from c4_detector import MIN_HEIGHT, Detector
 from c4_detector.detector import HEIGHT_LIMITS
@@ -46,6 +47,8 @@ class PeopleFinder:
         regions = self._scheduler.plan(
             time_s, camera.width, scene.hypotheses["box"] if by_depth else None
         )
+        if by_depth and not len(scene.hypotheses):
+            return rows(DETECTION)
         if given_boxes is None:
             boxes = self._detector.detect(frame.image, threshold, regions.boxes, regions.strip)
         else:

@@ -16,7 +16,7 @@ from c4_follower.navigation.safety import SafetySettings
 from c4_follower.tracking.measurements import MAX_WALL
 from c4_follower.tracking.tracker import Tracker, TrackerSettings
 from c4_pipeline.clocks import Instant, SensorClock, Timeline
-from c4_pipeline.health.camera_check import CameraChecker
+from c4_pipeline.health.camera_check import CameraChecker, Wanted
 from c4_pipeline.people import DetectorSettings, PeopleFinder
 from c4_pipeline.result import Decision, Result
 from c4_pipeline.robot_state import RobotState
@@ -127,8 +127,10 @@ class Pipeline:
     def _run_camera_check(self, result: Result) -> None:
         assert result.frame
         scene, people = result.scene, result.detections["box"]
-        wanted = self.supervisor.health.odometry.wants_view_motion or self.enabled_elsewhere
-        if wanted and scene.search_area is SearchArea.HYPOTHESES:
+        wanted = self.supervisor.health.wanted
+        if "follower" not in self._stages:  # so its needs are not known here
+            wanted = Wanted(noise=True, view_motion=self.enabled_elsewhere)
+        if wanted.view_motion and scene.search_area is SearchArea.HYPOTHESES:
             people = scene.hypotheses["box"][scene.hypotheses["wall"] < MAX_WALL]
         result.camera_check = self._camera_checker.check(
             result.frame, self._camera_clock.time_s, scene.ground, people, wanted

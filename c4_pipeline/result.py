@@ -11,6 +11,8 @@ from c4_pipeline.health.camera_check import CameraCheck
 from c4_stereo.frame import Frame
 from c4_stereo.scene import Scene
 
+STANDSTILL = Command()
+
 
 @dataclass(frozen=True)
 class Decision:
@@ -19,7 +21,7 @@ class Decision:
     state: State = State.DISABLED
     reason: Reason = Reason.NOT_ENABLED
     message: str = "call c4/enable to start"  # the reason in words, with any details
-    command: Command = field(default_factory=Command)
+    command: Command = STANDSTILL
     target: int | None = None  # the id of the target's track, while they are recognised
     # False once the base has been left to others, such as a teleop node. The velocity is zero.
     send_velocity: bool = False
@@ -28,6 +30,9 @@ class Decision:
     def may_move(self) -> bool:
         """Whether the command may be other than zero. The pan angle is to be sent only then."""
         return self.state in MOVING
+
+
+DISABLED, _UNCHECKED, _NO_MOTION = Decision(), CameraCheck(), Motion()
 
 
 @dataclass
@@ -40,10 +45,10 @@ class Result:
     given_boxes: Array | None = None  # (N, 5) from another detector, in place of ours
     scene: Scene = field(default_factory=Scene)
     detections: Array = field(default_factory=lambda: rows(DETECTION))
-    camera_check: CameraCheck = field(default_factory=CameraCheck)
-    motion: Motion = field(default_factory=Motion)
+    camera_check: CameraCheck = _UNCHECKED
+    motion: Motion = _NO_MOTION
     tracks: Array = field(default_factory=lambda: rows(TRACK))
-    decision: Decision = field(default_factory=Decision)
+    decision: Decision = DISABLED
     stage_seconds: dict[str, float] = field(default_factory=dict)  # of the stages that have run
 
     @classmethod

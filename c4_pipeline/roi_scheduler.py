@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from c4_core.arrays import Array
-from c4_core.boxes import iou
+from c4_detector.grouping import overlaps_any
 
 SWEEP_S = 0.22  # the whole view is searched within this, which is a frame less than 0.3 s
 MAX_STRIPS = 4
@@ -37,7 +37,8 @@ class RoiScheduler:
     def plan(self, time_s: float, width: int, hypotheses: Array | None) -> Regions:
         """Choose among the (N, 4) `hypotheses` or, if depth gives none, a strip of the image."""
         elapsed_s, self._time_s = time_s - self._time_s, time_s
-        self._watched = self._watched[np.abs(time_s - self._watched[:, 4]) <= WATCH_S]
+        if len(self._watched):
+            self._watched = self._watched[np.abs(time_s - self._watched[:, 4]) <= WATCH_S]
         strips = min(int(SWEEP_S / elapsed_s), MAX_STRIPS) if elapsed_s > 0 else 1
         if strips <= 1 or not len(self._watched):
             return Regions(hypotheses)
@@ -46,9 +47,10 @@ class RoiScheduler:
         self._swept = end = min(start + 1 / strips, 1.0)
         if hypotheses is None:
             return Regions(self._watched[:, :4], (start, end))
-        middles = np.clip((hypotheses[:, 0] + hypotheses[:, 2] / 2) / width, 0, LAST_MIDDLE)
-        watched = iou(hypotheses, self._watched).max(axis=1) > WATCHED_IOU
-        if watched.sum() > MAX_WATCHED:
+        middles = (hypotheses[:, 0] + hypotheses[:, 2] / 2) / width
+        middles = np.minimum(np.maximum(middles, 0), LAST_MIDDLE)
+        watched = overlaps_any(hypotheses, self._watched, WATCHED_IOU)
+        if np.count_nonzero(watched) > MAX_WATCHED:
             tallest_first = (-hypotheses[:, 3] * watched).argsort()
             watched[tallest_first[MAX_WATCHED:]] = False
         return Regions(hypotheses[watched | ((middles >= start) & (middles < end))])
@@ -56,6 +58,7 @@ class RoiScheduler:
     def remember(self, boxes: Array) -> None:
         """Watch this frame's (N, 4) detections, in place of older ones that they overlap."""
         if len(boxes):
-            replaced = iou(self._watched, boxes).max(axis=1) > REPLACED_IOU
-            new = np.column_stack([boxes, np.full(len(boxes), self._time_s)])
-            self._watched = np.vstack([self._watched[~replaced], new])
+            replaced = overlaps_any(self._watched, boxes, REPLACED_IOU)
+            new = np.empty((len(boxes), 5))
+            new[:, :4], new[:, 4] = boxes, self._time_s
+            self._watched = np.concatenate([self._watched[~replaced], new])

@@ -1,16 +1,17 @@
 """The supervisor: the one place that decides whether the robot may move."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from c4_core.settings import Settings, setting
 from c4_follower.follower import Follower, Proposal
+from c4_follower.motion import Motion
 from c4_follower.observation import DepthObservation, Observation
 from c4_follower.states import MOVING, Reason, State
 from c4_pipeline.clocks import SensorClock, Timeline
 from c4_pipeline.health.drive import DriveInterval
 from c4_pipeline.health.sensors import Fault, SensorHealth
-from c4_pipeline.result import Decision, Result
+from c4_pipeline.result import DISABLED, Decision, Result
 from c4_pipeline.robot_state import RobotState
 
 DEADMAN_TIMEOUT_S = 0.3  # the joy node repeats itself at 20 Hz, so silence is a lost joystick
@@ -54,7 +55,7 @@ class Supervisor:
         self._timeline, self._camera, self._robot = timeline, camera, robot
         self.health = SensorHealth(follower.safety, timeline, camera, robot)
         self.enabled = False
-        self.decision = Decision()  # the latest
+        self.decision = DISABLED  # the latest
         self.base_listening = True  # set this while it is known whether commands are received
         self._autostart = settings.autostart and not settings.respawned
         self._owes_zero = settings.respawned
@@ -130,7 +131,7 @@ class Supervisor:
             follower.observe(self._observation(result))
 
         if not self.enabled:
-            return self._stop(State.DISABLED, Decision.reason, Decision.message)
+            return self._stop_disabled()
         if self._timeline.stopped:
             return self._stop_for_clock()
         if fault:
@@ -170,7 +171,7 @@ class Supervisor:
     def shut_down(self) -> Decision:
         """The last decision before the process ends, since a base may keep its last command."""
         self.disable()
-        return self._stop(State.DISABLED, Decision.reason, Decision.message)
+        return self._stop_disabled()
 
     @property
     def seconds_to_timeout(self) -> float:
@@ -193,7 +194,7 @@ class Supervisor:
 
     def _observation(self, result: Result) -> Observation:
         trusted = not self.health.odometry.in_doubt
-        motion = result.motion if trusted else replace(result.motion, odom_from_base=None)
+        motion = result.motion if trusted else Motion(None, result.motion.pan)
         depth, delay_s = None, self._camera.delay_s
         if result.scene.has_depth:
             depth = DepthObservation(result.scene.obstacles, result.camera_check.depth.repeated)
@@ -218,6 +219,9 @@ class Supervisor:
     def _deadman_held(self) -> bool:
         return self.settings.joy_button < 0 or self._timeline.time_s < self._deadman_until_s
 
+    def _stop_disabled(self) -> Decision:
+        return self._stop(DISABLED.state, DISABLED.reason, DISABLED.message)
+
     def _stop_for_control(self) -> None:
         self._stop(State.WAITING, Reason.CHOOSING_TARGET, "choosing a target")
         self._changed = True
@@ -235,7 +239,7 @@ class Supervisor:
     def _stop(self, state: State, reason: Reason, message: str) -> Decision:
         """Issue a zero. The next command will start from rest."""
         if not self.enabled:
-            state, reason, message = State.DISABLED, Decision.reason, Decision.message
+            state, reason, message = DISABLED.state, DISABLED.reason, DISABLED.message
         self.follower.controller.stop()
         return self._issue(Proposal(state, reason, message, self.follower.controller.command))
 

@@ -44,6 +44,8 @@ def find_hypotheses(
     camera = frame.camera
     height_map = HeightMap(cloud, points, max_range_m)
     peaks = height_map.peaks()
+    if not len(peaks.cells):
+        return rows(HYPOTHESIS)
     above_tops = camera.project(ground.to_optical(peaks.positions, peaks.tops + HEAD_CLEARANCE_M))
     rows_above_tops, tops = above_tops[:, 1].tolist(), peaks.tops.tolist()
     focal_x, _, centre_x = camera.matrix[0].tolist()
@@ -60,6 +62,8 @@ def find_hypotheses(
         scale = 1 + SURFACE_TO_CENTRE_M / math.hypot(forward, left)
         centre = forward * scale, left * scale
         found.append((peak, (forward, left), centre, box_height_m, measured_height_m))
+    if not found:
+        return rows(HYPOTHESIS)
     candidates = np.array(found, _CANDIDATE)
 
     kept = candidates["peak"]

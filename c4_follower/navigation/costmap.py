@@ -112,9 +112,10 @@ class LocalCostmap:
         """Mark a disc as free, since the robot or the target is on it. Obstacles stay marked."""
         i, j = self._to_cells(*centre)
         if 0 <= i < CELLS and 0 <= j < CELLS:
-            disc = (int(j), int(i)), round(radius / CELL_M)
-            for free_until in self._layers[:, _loops.FREE_UNTIL]:
-                cv2.circle(free_until, *disc, (self._now + FREE_LIFETIME_S,), cv2.FILLED)
+            until = (self._now + FREE_LIFETIME_S,)
+            cv2.circle(
+                self._free_until, (int(j), int(i)), round(radius / CELL_M), until, cv2.FILLED
+            )
 
     def free_distances(
         self,
@@ -154,7 +155,7 @@ class LocalCostmap:
             y,
             directions,
             inscribed_radius,
-            self._layers[DEPTH_LAYER if self._has_depth else SCAN_LAYER, _loops.FREE_UNTIL],
+            self._free_until,
             self._now,
             self._base_from_camera.x / CELL_M,
             self._base_from_camera.y / CELL_M,
@@ -163,6 +164,11 @@ class LocalCostmap:
         )
         distances *= CELL_M
         return FreeDistances(inscribed, inflated, known)
+
+    @property
+    def _free_until(self) -> Array:
+        """The plane that says where the robot may drive."""
+        return self._layers[DEPTH_LAYER if self._has_depth else SCAN_LAYER, _loops.FREE_UNTIL]
 
     @property
     def _used_layers(self) -> Array:

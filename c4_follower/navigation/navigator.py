@@ -69,7 +69,6 @@ class Navigator:
             self._check_floor(depth)
 
         self._costmap.advance(robot, elapsed_s)
-        self._costmap.mark_free((robot.x, robot.y), self._safety.robot_radius + UNSEEN_MARGIN_M)
         people = [robot.point(*position) for position in seen["position"].tolist()]
         if depth:
             base_from_camera = self._mount.base_from_camera(observation.motion.pan)
@@ -81,6 +80,7 @@ class Navigator:
         for scan in observation.scans:
             fixed_from_base = odometer.pose_then(scan.odom_from_base, scan.age_s)
             self._costmap.add_scan(fixed_from_base @ scan.base_from_sensor, scan.rays, people)
+        self._costmap.mark_free((robot.x, robot.y), self._safety.robot_radius + UNSEEN_MARGIN_M)
         if observation.scans:
             self._has_scan = True
             self._scan_blind = not any(len(scan.rays.ends) for scan in observation.scans)

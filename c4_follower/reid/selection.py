@@ -36,7 +36,7 @@ class Selector:
     def pick(self, seen: Array, base_from_camera: Pose, seconds: float) -> int | None:
         """Count one frame, and return the chosen track's id once it is time to choose."""
         self.wait(seconds)
-        if self._remaining_s <= 0:
+        if self._remaining_s <= 0 or not len(seen):
             return None
         forward, left = base_from_camera.inverse().apply(seen["position"]).T
         in_range = np.hypot(forward, left) <= MAX_RANGE_M

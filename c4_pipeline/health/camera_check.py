@@ -4,8 +4,8 @@ It reads only the pixels. The supervisor compares its findings with the commands
 """
 
 from collections import deque
-from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,13 +32,19 @@ class Change(IntEnum):
         return self >= Change.CYCLED
 
 
-@dataclass(frozen=True)
-class CameraCheck:
+class CameraCheck(NamedTuple):
     """The findings for one frame."""
 
     image: Change = Change.SOME
     depth: Change = Change.SOME
     view_motion: ViewMotion = ViewMotion.NOT_MEASURED
+
+
+class Wanted(NamedTuple):
+    """Which of the costly findings the supervisor has a use for at present."""
+
+    noise: bool
+    view_motion: bool
 
 
 class ChangeDetector:
@@ -47,17 +53,17 @@ class ChangeDetector:
     def __init__(self) -> None:
         self._samples: deque[bytes] = deque(maxlen=REMEMBERED_PICTURES)
         self._last: Array | None = None
-        self._last_row = np.empty(0)
 
-    def update(self, picture: Array) -> Change:
+    def update(self, picture: Array, test_noise: bool = True) -> Change:
+        """Without `test_noise`, which costs time, the answer is never `NOISE`."""
         spacing = max(len(picture) // SAMPLED_ROWS, 1)
         rows = picture[spacing // 2 :: spacing]
-        sample, last, last_row = rows.tobytes(), self._last, self._last_row
-        self._last, self._last_row = picture, rows[-1].copy()
+        sample, last, self._last = rows.tobytes(), self._last, picture
 
         if sample not in self._samples:
+            noise = test_noise and self._samples and _differs_all_over(rows, self._samples[-1])
             self._samples.append(sample)
-            return Change.NOISE if _differs_all_over(self._last_row, last_row) else Change.SOME
+            return Change.NOISE if noise else Change.SOME
         same_rows = sample == self._samples[-1]
         if not same_rows:
             self._samples.append(sample)
@@ -78,32 +84,30 @@ class CameraChecker:
         self._ego_motion = EgoMotionEstimator()
 
     def check(
-        self,
-        frame: Frame,
-        time_s: float,
-        ground: Ground | None,
-        people: Array,
-        measure_motion: bool,
+        self, frame: Frame, time_s: float, ground: Ground | None, people: Array, wanted: Wanted
     ) -> CameraCheck:
         """`people` are (N, 4) boxes whose own motion must not count as the camera's."""
-        image_change, depth_change = self._image.update(frame.image), Change.SOME
-        if isinstance(frame.depth, RightView):
-            depth_change = self._depth.update(frame.depth.image)
-        elif isinstance(frame.depth, Disparity):
-            depth_change = self._depth.update(frame.depth.pixels)
-        elif frame.depth is not None:
-            depth_change = self._depth.update(frame.depth)
+        image_change, depth_change = self._image.update(frame.image, wanted.noise), Change.SOME
+        depth = frame.depth
+        if isinstance(depth, RightView):
+            depth = depth.image
+        elif isinstance(depth, Disparity):
+            depth = depth.pixels
+        if depth is not None:
+            depth_change = self._depth.update(depth, wanted.noise)
 
-        if not measure_motion:
+        if not wanted.view_motion:
             self._ego_motion.reset()
             return CameraCheck(image_change, depth_change)
         view_motion = self._ego_motion.update(frame, time_s, ground, people)
         return CameraCheck(image_change, depth_change, view_motion)
 
 
-def _differs_all_over(row: Array, last_row: Array) -> bool:
-    if row.shape != last_row.shape:
+def _differs_all_over(rows: Array, last_sample: bytes) -> bool:
+    """Compare the lowest of the sampled rows, which has the nearest things and so the most depth."""
+    if rows.nbytes != len(last_sample):
         return False
+    row, last_row = rows[-1], np.frombuffer(last_sample, rows.dtype).reshape(rows.shape)[-1]
     risen, fallen = np.count_nonzero(row > last_row), np.count_nonzero(row < last_row)
     return bool(min(risen, fallen) > NOISY_SHARE * row.size)
 

@@ -1,6 +1,6 @@
 """What the robot was asked to do since the last frame, and what its odometry says that it did."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from c4_core.command import Command
 from c4_follower.motion import Motion
@@ -8,8 +8,7 @@ from c4_follower.motion import Motion
 MIN_SPEED, MIN_TURN_RATE = 0.02, 0.02  # a base may not move at all for less
 
 
-@dataclass(frozen=True)
-class DriveInterval:
+class DriveInterval(NamedTuple):
     """The time from one frame to the next."""
 
     seconds: float

@@ -27,11 +27,13 @@ class FreezeMonitor:
 
     def __init__(self) -> None:
         self.frozen = False
+        self.learning_noise = True
         self._noisy_frames = 0
         self._motion = Motion()  # when the picture last changed
         self._driven_s = self._moved_s = 0.0
 
     def update(self, change: Change, interval: DriveInterval) -> None:
+        self.learning_noise = self._noisy_frames < LIVE_FRAMES and not interval.driving
         if not change.repeated:
             self._learn_noise(change, interval)
             self.frozen, self._motion = False, interval.motion
@@ -58,7 +60,7 @@ class FreezeMonitor:
         """Only noise changes a whole picture while the camera stands still."""
         if self._noisy_frames >= LIVE_FRAMES:
             return
-        still = not interval.driving and _camera_still(self._motion, interval.motion)
+        still = self.learning_noise and _camera_still(self._motion, interval.motion)
         self._noisy_frames = self._noisy_frames + 1 if still and change is Change.NOISE else 0
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from c4_follower.navigation.safety import SafetySettings
 from c4_follower.states import Reason
 from c4_pipeline.clocks import SensorClock, Timeline
-from c4_pipeline.health.camera_check import CameraCheck
+from c4_pipeline.health.camera_check import CameraCheck, Wanted
 from c4_pipeline.health.drive import DriveInterval
 from c4_pipeline.health.freeze import FreezeMonitor
 from c4_pipeline.health.stuck_odometry import StuckOdometryMonitor
@@ -40,6 +40,12 @@ class SensorHealth:
     @property
     def camera_frozen(self) -> bool:
         return self._image.frozen or self._depth.frozen
+
+    @property
+    def wanted(self) -> Wanted:
+        """What the camera check should measure in the next frame."""
+        noise = self._image.learning_noise or self._depth.learning_noise
+        return Wanted(noise, self.odometry.wants_view_motion)
 
     def update(self, check: CameraCheck, interval: DriveInterval) -> None:
         """Compare one frame's findings, and any new scan, with how the robot was driving."""

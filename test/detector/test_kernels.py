@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from c4_core.boxes import iou
 from c4_detector import grouping, images, kernels
 from c4_detector.c4 import kernels as c4_kernels
 from c4_detector.c4.window import Window
@@ -101,6 +102,13 @@ def test_hik_epoch(rng, max_count):
     twin_steps, twin_bias = twins.hik_epoch(counts, labels, 0.01, order, max_count, 9.0)
     assert_allclose(steps, twin_steps, atol=1e-5)
     assert_allclose(bias, twin_bias, atol=1e-5)
+
+
+@given(rngs, st.floats(0.05, 0.9))
+def test_overlaps_any(rng, threshold):
+    boxes, others = scored_boxes(rng), scored_boxes(rng)[:, :4]
+    expected = (iou(boxes, others) > threshold).any(axis=1)
+    assert_array_equal(grouping.overlaps_any(boxes, others, threshold), expected)
 
 
 @given(rngs, st.floats(0.1, 0.9), st.integers(0, 12))

@@ -10,7 +10,7 @@ PERSON = np.array([[300.0, 100, 80, 240]])
 @given(st.floats(4, 60), st.floats(-20, 660), st.booleans())
 def test_the_person_is_always_watched_and_the_rest_within_0_3_s(rate, x, depth):
     hypotheses = np.vstack([PERSON, [x - 10, 400, 20, 60]]) if depth else None
-    scheduler, looks = RoiScheduler(), []
+    scheduler, searched = RoiScheduler(), []
     for stamp in np.arange(40) / rate:
         boxes, strip = scheduler.plan(stamp, 640, hypotheses)
         scheduler.remember(PERSON)
@@ -20,8 +20,8 @@ def test_the_person_is_always_watched_and_the_rest_within_0_3_s(rate, x, depth):
             or len(boxes) == 2
             or (strip and strip[0] <= np.clip(x / 640, 0, 0.99) <= strip[1])
         ):
-            looks.append(stamp)
-    assert np.diff([*looks, 39 / rate]).max() <= 0.3
+            searched.append(stamp)
+    assert np.diff([*searched, 39 / rate]).max() <= 0.3
 
 
 def test_with_no_one_to_watch_every_frame_is_searched_whole():
