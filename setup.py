@@ -96,7 +96,7 @@ setup(
             "scipy",
         ],
         "benchmarks": ["Cython", "matplotlib", "motmetrics", "onnxruntime", "setuptools"],
-        "lint": ["mypy", "ruff", "types-PyYAML", "types-tqdm"],
+        "lint": ["import-linter", "mypy", "ruff", "types-PyYAML", "types-tqdm"],
     },
     options={"build_ext": {"parallel": True}},
     zip_safe=False,
