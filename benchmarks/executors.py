@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections import defaultdict
+from itertools import product
 
 import numpy as np
 
@@ -15,24 +17,27 @@ from c4_tools.bench.report import PEER
 from c4_tools.bench.stages import time_calls
 
 EXECUTORS = "wait_set", "single_threaded", "events"
-ROUNDS, FRAMES = 3, 90
+ODOMETRY_PER_FRAME = 1, 4
+ROUNDS, FRAMES = 5, 60
 
 
 def main(peer_file: str) -> None:
     configure_libraries()
     os.environ.update(private_dds())
     case, peer = simulated("three people", (640, 480)), Detector.load(peer_file)
-    ratios: dict[str, list[float]] = {name: [] for name in EXECUTORS}
+    ratios = defaultdict(list)
     with ros_context([]):
-        for name in EXECUTORS * ROUNDS:  # in turn, so that all meet the same machine
+        # They take turns, so that all meet the same machine.
+        for _, readings, name in product(range(ROUNDS), ODOMETRY_PER_FRAME, EXECUTORS):
             os.environ["C4_EXECUTOR"] = name
             calls = time_calls(case, "default", peer, FRAMES)
             (peer_s,) = (np.median(each.seconds) for each in calls if each.name == PEER)
-            timings = time_nodes(case, [], name, FRAMES)
+            timings = time_nodes(case, [], name, FRAMES, readings)
             (cpu_s,) = (each.seconds[0] for each in timings if "CPU" in each.name)
-            ratios[name].append(cpu_s / peer_s)
-    for name, values in ratios.items():
-        print(f"{name:16} {np.median(values):.2f} F a frame")
+            ratios[readings, name].append(cpu_s / peer_s)
+    for (readings, name), values in ratios.items():
+        spread = f"{min(values):.2f} to {max(values):.2f}"
+        print(f"odometry at {15 * readings} Hz, {name:16}{np.median(values):.2f} F ({spread})")
 
 
 if __name__ == "__main__":

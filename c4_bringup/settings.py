@@ -88,7 +88,7 @@ TUNABLE = {"threshold", "stop_margin", "braking"}.union(
     *(group.declarations() for group in (SceneSettings, TrackerSettings, ControlSettings))
 )
 # Recorded input moves no robot, so these defaults show what one would do.
-RECORDING_DEFAULTS = {"autostart": True, "drive_blind": True, "open_loop": True}
+RECORDING_DEFAULTS = {"autostart": True, "drive_blind": True, "recorded_input": True}
 SIM_NAMESPACE = "c4_sim"
 
 

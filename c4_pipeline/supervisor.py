@@ -29,10 +29,10 @@ class SupervisorSettings(Settings):
     joy_button: int = setting(
         -1, "Drive only while this button is held on `joy`; -1 needs none.", "", (-1, 63)
     )
-    open_loop: bool = setting(
+    recorded_input: bool = setting(
         False,
-        "No base carries out the commands, as with a bag, so the pictures need not change when "
-        "the robot is told to drive. Never set it on a robot.",
+        "The input is a recording, so its pictures need not change when the robot is told to "
+        "drive. Never set it on a robot.",
     )
 
 
@@ -186,7 +186,7 @@ class Supervisor:
         seconds = min(now_s - self._frame_s, self.follower.safety.input_timeout)
         self._frame_s = self._counted_s = now_s
 
-        obeyed = self.base_listening and not self.settings.open_loop
+        obeyed = self.base_listening and not self.settings.recorded_input
         interval = DriveInterval(seconds, self.decision.command, obeyed, result.motion)
         self.health.update(result.camera_check, interval)
         if self.health.odometry.missed_motion:

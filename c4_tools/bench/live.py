@@ -27,14 +27,16 @@ from c4_tools.executable import C4
 START_S = 60.0
 
 
-def time_nodes(case: Case, words: list[str], label: str, samples: int) -> list[Timing]:
+def time_nodes(
+    case: Case, words: list[str], label: str, samples: int, odometry_per_frame: int = 1
+) -> list[Timing]:
     """Measure the start, the CPU time at 15 Hz, and the rate and the latency at 30 Hz."""
 
     def timing(name: str, seconds: list[float], megabytes: float | None = None) -> Timing:
         return Timing(case.name, case.size, f"{label}, {name}", seconds, megabytes, slowed=True)
 
     with ExitStack() as cleanup:
-        robot = _FakeRobot(case)
+        robot = _FakeRobot(case, odometry_per_frame)
         cleanup.callback(robot.destroy_node)
         started = time.time()
         command = [*C4, "follow", "autostart:=true", *words]
@@ -70,7 +72,7 @@ def time_nodes(case: Case, words: list[str], label: str, samples: int) -> list[T
 class _FakeRobot(Node):
     """A camera and a base, with the middleware's default settings, as drivers have."""
 
-    def __init__(self, case: Case) -> None:
+    def __init__(self, case: Case, odometry_per_frame: int = 1) -> None:
         super().__init__("c4_bench", start_parameter_services=False)
         self._messages = _messages(case)
         self._outputs = {
@@ -81,7 +83,7 @@ class _FakeRobot(Node):
         self._targets: Any = None
         self.commands: list[float] = []  # when each arrived
         self.latencies: list[float] = []
-        self._due = 0.0
+        self._due, self._odometry_per_frame = 0.0, odometry_per_frame
 
     def watch_latency(self) -> None:
         """Measure latency on `c4/target`, which follows the command and has the image's stamp."""
@@ -91,9 +93,14 @@ class _FakeRobot(Node):
         for _ in range(count):
             self._due = max(self._due, time.monotonic() - 0.01) + 1 / rate_hz
             stamp = build.header(time.time_ns(), "").stamp
-            for role, message in next(self._messages).items():
+            messages = next(self._messages)
+            for role, message in messages.items():
                 message.header.stamp = stamp
                 self._outputs[role].publish(message)
+            for _ in range(self._odometry_per_frame - 1):
+                time.sleep(1 / rate_hz / self._odometry_per_frame)
+                messages["odom"].header = build.header(time.time_ns(), "odom")
+                self._outputs["odom"].publish(messages["odom"])
             time.sleep(max(self._due - time.monotonic(), 0))
             self.commands += [arrived / 1e9 for _, arrived in _taken(self._twists)]
             if self._targets:

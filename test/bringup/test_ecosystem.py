@@ -8,6 +8,9 @@ from scenes import standing, true_box
 from c4_core.boxes import iou
 
 pytest.importorskip("rclpy")
+from robot import LATCHED
+from sensor_msgs.msg import LaserScan
+
 from c4_bringup.nodes.types import build
 
 REASON = "ROS's {} is in no package registry"
@@ -67,3 +70,27 @@ def test_another_detectors_boxes_stand_in_for_ours(start, vision, composed):
     robot.until(lambda: robot.reported("sees only 'human': check person_classes"))
     guess.hypothesis.class_id = "Person"
     robot.until(lambda: robot.commands and robot.commands[-1][2] > 0.2)
+
+
+@pytest.mark.parametrize("composed", [True, False])
+def test_latched_and_volatile_static_tf_are_both_heard_and_a_missing_laser_is_named(
+    start, composed
+):
+    tf = pytest.importorskip("tf2_msgs.msg", reason=REASON.format("tf2_msgs"))
+    robot = start(standing((3, 0)), "autostart:=true", "max_speed:=0", f"composed:={composed}")
+    camera = [link("base_link", "camera_optical_frame", (0.3, 0, 0.8), OPTICAL, builder=build)]
+    laser = [link("base_link", "front_laser", (0.2, 0, 0.2), builder=build)]
+    robot.create_publisher(tf.TFMessage, "/tf_static", LATCHED).publish(
+        tf.TFMessage(transforms=camera)
+    )
+    volatile, links = robot.create_publisher(tf.TFMessage, "/tf_static", 1), []
+    robot.create_timer(0.3, lambda: volatile.publish(tf.TFMessage(transforms=links)))
+    scan = LaserScan(angle_min=-1.5, angle_increment=0.01, range_max=9.0, ranges=[5.0] * 300)
+    scan.header.frame_id, scans = "front_laser", robot.create_publisher(LaserScan, "scan", 1)
+    robot.create_timer(0.1, lambda: scans.publish(scan))
+
+    robot.until(lambda: robot.reported("fault: TF does not tie the laser's frame front_laser"))
+    assert "PROBLEM TF does not tie the laser's frame" in robot.doctor()[1]
+    links += laser
+    robot.until(lambda: robot.state == "following")
+    robot.until(lambda: "x 0.30 m" in robot.figures["/c4_tracker"]["mount"])
