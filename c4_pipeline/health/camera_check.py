@@ -104,7 +104,7 @@ class CameraChecker:
 
 
 def _differs_all_over(rows: Array, last_sample: bytes) -> bool:
-    """Compare the lowest of the sampled rows, which has the nearest things and so the most depth."""
+    """Compare the lowest of the sampled rows, which is the likeliest to have depth."""
     if rows.nbytes != len(last_sample):
         return False
     row, last_row = rows[-1], np.frombuffer(last_sample, rows.dtype).reshape(rows.shape)[-1]

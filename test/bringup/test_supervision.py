@@ -1,5 +1,7 @@
 """The supervisor's stops and the controls, over DDS."""
 
+from contextlib import ExitStack
+
 import numpy as np
 import pytest
 from scenes import ROOM, curve, figure, standing
@@ -13,6 +15,9 @@ from geometry_msgs.msg import PointStamped, Twist
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
+from c4_bringup.nodes.executor import PublicExecutor, WaitSetExecutor, make_executor
+from c4_bringup.nodes.group import NodeGroup
+from c4_bringup.nodes.subscription import PolledSubscription
 from c4_bringup.nodes.types import build
 
 
@@ -100,19 +105,12 @@ def test_another_node_that_sends_on_cmd_vel_is_named(start):
     teleop.destroy_node()
 
 
-def test_on_an_rclpy_whose_internals_differ_it_runs_on_the_public_executor(
-    start, tmp_path, monkeypatch, capfd
-):
-    """Only the executor's own import of the private module is made to fail."""
-    (tmp_path / "sitecustomize.py").write_text(
-        "import importlib\n"
-        "original = importlib.import_module\n"
-        "importlib.import_module = lambda name, *rest: original(\n"
-        "    name.replace('rclpy.impl.implementation_singleton', 'no_such_module'), *rest)\n"
-    )
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
-    robot = start(standing((3.9, 0)), "autostart:=true")
-    robot.until(lambda: robot.speed > 0.1)
-    robot.camera_on = False
-    robot.until(lambda: robot.state == "fault" and robot.speed == 0)
-    assert "internals differ" in capfd.readouterr().err
+def test_if_a_private_call_of_rclpy_fails_the_public_executor_is_used(start, monkeypatch):
+    def read_with_another_signature(self):
+        raise TypeError("take_message(): incompatible function arguments")
+
+    with ExitStack() as cleanup:
+        group = NodeGroup(["c4_follower"], cleanup)
+        assert isinstance(make_executor(group), WaitSetExecutor)
+        monkeypatch.setattr(PolledSubscription, "read", read_with_another_signature)
+        assert isinstance(make_executor(group), PublicExecutor)
