@@ -24,7 +24,7 @@ from c4_sim.world import Robot, Walker, World
 from c4_stereo.camera import Camera
 from c4_stereo.frame import Frame
 from c4_stereo.ranging import range_from_depth
-from c4_stereo.scene import SceneFinder, SceneSettings
+from c4_stereo.scene import SceneFinder, SceneSettings, SearchArea
 from c4_tools.replay import Replay
 
 # Each frame, the boxes of the people who count, and of those who count neither way.
@@ -105,7 +105,9 @@ def compare(name: str, frames: LabelledFrames, detector: Detector) -> None:
     results: tuple[list[tuple[Array, Array]], ...] = [], []
     for frame, people, ignored in frames:
         whole = guided = detector.detect(frame.image, 0.0)
-        if (hypotheses := SceneFinder(SceneSettings()).find(frame).hypotheses) is not None:
+        scene = SceneFinder(SceneSettings()).find(frame)
+        if scene.search_area is SearchArea.HYPOTHESES:
+            hypotheses = scene.hypotheses
             near = detector.detect(frame.image, 0.0, hypotheses["box"])
             placed = range_from_depth(near, hypotheses, frame.camera)
             guided = np.column_stack([placed["box"], placed["score"]])
