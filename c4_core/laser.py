@@ -40,8 +40,8 @@ class Scan:
         if not math.isfinite(self.stamp + self.angle_min + self.angle_increment + self.range_min):
             raise InputError("the scan's stamp, angles and range_min must be finite")
 
-    def rays(self, clockwise: bool = False) -> LaserRays:
-        """Turn the ranges into rays. The angles of an upside-down sensor run `clockwise`."""
+    def rays(self) -> LaserRays:
+        """Turn the ranges into rays."""
         range_min = max(self.range_min, SMALLEST_RANGE_M)
         range_max = self.range_max if self.range_max > range_min else math.inf
         ranges = np.asarray(self.ranges, float)
@@ -49,8 +49,7 @@ class Scan:
         angles = self.angle_min + self.angle_increment * np.arange(len(ranges))
 
         usable = ranges >= range_min  # which leaves out NaN, and the 0 that some drivers send
-        ranges = ranges[usable]
-        angles = -angles[usable] if clockwise else angles[usable]
+        ranges, angles = ranges[usable], angles[usable]
         longest = min(USED_RANGE_M, range_max)
         directions = np.column_stack([np.cos(angles), np.sin(angles)])
         ends = np.minimum(ranges, longest)[:, None] * directions

@@ -80,7 +80,7 @@ class Follower:
     def target_lost(self) -> bool:
         """Whether the search for the target is over."""
         limit_s = min(self.control.search_time, self.control.resume_time)
-        return self._target is not None and self._target.missing_for(limit_s, self._waited_s)
+        return self._target is not None and self._target.missing_for(limit_s)
 
     def forget_target(self) -> None:
         self._target = None

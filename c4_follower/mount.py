@@ -1,7 +1,8 @@
 """Where the camera and the laser sit on the robot."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from c4_core.laser import Scan
 from c4_core.pose import Pose
 from c4_core.settings import Settings, setting
 
@@ -27,9 +28,15 @@ class MountSettings(Settings):
         False, "The laser is upside down, so its angles run clockwise."
     )
 
-    @property
-    def base_from_scan(self) -> Pose:
-        return Pose(self.scan_x, self.scan_y, self.scan_yaw)
+    def mount_scan(self, scan: Scan) -> Scan:
+        """Give a scan the laser's pose and, if the laser is upside down, mirror its angles."""
+        direction = -1 if self.scan_upside_down else 1
+        return replace(
+            scan,
+            angle_min=direction * scan.angle_min,
+            angle_increment=direction * scan.angle_increment,
+            base_from_sensor=Pose(self.scan_x, self.scan_y, self.scan_yaw),
+        )
 
     def base_from_camera(self, pan: float | None) -> Pose:
         """The camera's pose at a pan angle, which counts only if there is a pan joint."""

@@ -1,6 +1,6 @@
 """What the follower is told about one frame."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from c4_core.arrays import Array
@@ -19,6 +19,7 @@ class DepthObservation(NamedTuple):
 class ScanObservation(NamedTuple):
     """One laser scan, with its own time and origin. It shows obstacles, and never floor."""
 
+    frame_id: str
     rays: LaserRays
     base_from_sensor: Pose
     odom_from_base: Pose | None  # at the scan's stamp, if there is odometry
@@ -33,4 +34,5 @@ class Observation(NamedTuple):
     motion: Motion
     depth: DepthObservation | None = None  # a single camera has none
     scans: Sequence[ScanObservation] = ()  # those that came since the frame before
+    laser_frames: Collection[str] = ()  # of all the lasers, also those with no new scan
     delay_s: float = 0.0  # how old the frame was when it arrived

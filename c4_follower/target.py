@@ -19,9 +19,9 @@ class Target:
         self.identity = Identity(track)
         self.pursuit = Pursuit(control, fixed_from_base.point(*track["position"].tolist()))
 
-    def missing_for(self, seconds: float, extra_s: float = 0.0) -> bool:
-        """Whether they have been out of sight for over `seconds`, or will be after `extra_s`."""
-        return self.identity.missing_s + extra_s > max(seconds, GRACE_S)
+    def missing_for(self, seconds: float) -> bool:
+        """Whether they have been out of sight for over `seconds`."""
+        return self.identity.missing_s > max(seconds, GRACE_S)
 
     @property
     def out_of_sight(self) -> bool:

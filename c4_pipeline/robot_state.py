@@ -14,6 +14,7 @@ from c4_pipeline.history import MAX_GAP_S, PoseHistory
 from c4_pipeline.odometry import Odometry
 
 MAX_LASERS = 4
+RENAMED_S = 1.5  # a laser that falls silent for this long as another appears was restarted as it
 # A scan that is further than this behind the odometry is taken to keep another clock.
 MAX_SCAN_LAG_S = 2.5
 
@@ -26,6 +27,7 @@ class Laser:
     clock: SensorClock
     arrived: bool = False  # `clock` has been told of the scan
     used: bool = False  # the follower has been given it
+    maybe_renamed: bool = False  # it has been silent since another laser's first scan
     freeze: ScanFreezeMonitor = field(default_factory=ScanFreezeMonitor)
 
 
@@ -47,19 +49,26 @@ class RobotState:
             self.pan.add(stamp or self._timeline.clock_s, Pose(yaw=angle))
 
     def add_scan(self, scan: Scan) -> None:
+        if scan.base_from_sensor is None:
+            scan = self._mount.mount_scan(scan)
         laser = self.lasers.get(scan.frame_id)
         if laser is None:
+            for other in self.lasers.values():
+                other.maybe_renamed = True
             if len(self.lasers) >= MAX_LASERS:
                 del self.lasers[next(iter(self.lasers))]
             self.lasers[scan.frame_id] = Laser(scan, SensorClock(self._timeline))
         elif not (scan.stamp and 0 <= laser.scan.stamp - scan.stamp < MAX_GAP_S):
-            laser.scan, laser.arrived, laser.used = scan, False, False
+            laser.scan = scan
+            laser.arrived = laser.used = laser.maybe_renamed = False
 
     def note_arrivals(self) -> None:
         """Give the readings that were added since the last call the timeline's present time."""
         self.odometry.note_arrivals()
-        for laser in self.lasers.values():
-            if not laser.arrived:
+        for frame_id, laser in list(self.lasers.items()):
+            if laser.maybe_renamed and laser.clock.silence_s > RENAMED_S:
+                del self.lasers[frame_id]
+            elif not laser.arrived:
                 laser.clock.add(laser.scan.stamp or self._timeline.clock_s)
                 laser.arrived = True
 
@@ -82,15 +91,12 @@ class RobotState:
         for laser in self.lasers.values():
             if laser.used:
                 continue
-            laser.used, scan, mount = True, laser.scan, self._mount
+            laser.used, scan = True, laser.scan
+            odom_from_base = self._pose_of(laser) if use_odometry else None
             age_s = laser.clock.delay_s + laser.clock.silence_s - frame_delay_s
+            base_from_sensor = scan.base_from_sensor or Pose()
             observations.append(
-                ScanObservation(
-                    scan.rays(clockwise=mount.scan_upside_down and scan.base_from_sensor is None),
-                    scan.base_from_sensor or mount.base_from_scan,
-                    self._pose_of(laser) if use_odometry else None,
-                    age_s,
-                )
+                ScanObservation(scan.frame_id, scan.rays(), base_from_sensor, odom_from_base, age_s)
             )
         return observations
 

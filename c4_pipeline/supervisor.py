@@ -62,21 +62,23 @@ class Supervisor:
         self._changed = False  # by a control, so that `tick` must return the decision
         self._external_faults: dict[Reason, str] = {}
         self._deadman_until_s, self._deadman_pressed = -math.inf, False
-        self._frame_s = self._counted_s = 0.0  # on the timeline: the last frame, the last timeout
+        self._frame_s = 0.0  # when the last frame came
+        self._watchdog_fed_s = 0.0  # when the watchdog was last fed, or last timed out
         self._holds_base = False  # it is enabled, and any deadman is held
         self._decided_s, self._zeros_until_s = 0.0, -math.inf  # in real time
         self._frames_without_clock = 0
+        self._last_motion = Motion()
 
     # The controls.
 
     def enable(self) -> None:
         """Start following. While it already follows someone who is not lost, nothing changes."""
         self._autostart = False
-        follower, was_enabled, self.enabled = self.follower, self.enabled, True
-        # A target who was selected before the enable is kept.
-        if not follower.has_target or (was_enabled and follower.target_lost):
-            follower.choose_target()
-        if not was_enabled or self.decision.state is State.LOST:
+        was_enabled, self.enabled = self.enabled, True
+        lost = self.decision.state is State.LOST and self.follower.target_lost
+        if lost or not self.follower.has_target:  # so one selected before the enable is kept
+            self.follower.choose_target()
+        if lost or not was_enabled:
             self._stop_for_control()
 
     def disable(self) -> None:
@@ -102,8 +104,8 @@ class Supervisor:
         if not held:
             self._deadman_until_s = -math.inf
 
-    def set_fault(self, reason: Reason, message: str) -> None:
-        """Report a fault that only the caller can see. An empty message withdraws it."""
+    def set_fault(self, reason: Reason, message: str | None) -> None:
+        """Report a fault that only the caller can see or, with no message, that it is over."""
         if message:
             self._external_faults[reason] = message
         else:
@@ -113,37 +115,9 @@ class Supervisor:
 
     def decide(self, result: Result) -> Decision:
         """Decide on a frame that the other stages have finished."""
-        if self._autostart:
-            self.enable()
-        uncounted_s = self._timeline.time_s - self._counted_s
-        self._note_frame(result)
-        motion, follower = result.motion, self.follower
-        if motion.pan is not None and not self.decision.may_move:
-            follower.controller.set_pan(motion.pan)
-
-        fault, no_pan = self._fault(), follower.mount.pan and motion.pan is None
-        if no_pan and not fault:
-            message = f"joint_states has no recent {follower.mount.pan_joint}"
-            fault = Fault(Reason.PAN_TIMEOUT, message)
-        if no_pan or self.health.camera_frozen:
-            follower.wait(uncounted_s)
-        else:
-            follower.observe(self._observation(result))
-
-        if not self.enabled:
-            return self._stop_disabled()
-        if self._timeline.stopped:
-            return self._stop_for_clock()
-        if fault:
-            return self._stop(State.FAULT, *fault)
-        pan = follower.controller.command.pan
-        proposal = follower.propose()
-        if proposal.state in MOVING and not self._deadman_held:
-            follower.controller.set_pan(pan)  # or it would wind up while the joint stands
-            return self._stop_for_deadman()
-        decision = self._issue(proposal)
-        if not self.base_listening:
-            follower.controller.stop()  # a base that appears later must be started from rest
+        decision = self._decide(result)
+        # Only now is the watchdog fed, so that it still stops the robot if deciding raises.
+        self._watchdog_fed_s = self._timeline.time_s
         return decision
 
     def tick(self, cause: str = "") -> Decision | None:
@@ -176,18 +150,54 @@ class Supervisor:
     @property
     def seconds_to_timeout(self) -> float:
         """How long the caller may wait for a frame before `tick` is due."""
-        return self._counted_s + self.follower.safety.input_timeout - self._timeline.time_s
+        return self._watchdog_fed_s + self.follower.safety.input_timeout - self._timeline.time_s
 
-    def _note_frame(self, result: Result) -> None:
-        """Feed the watchdog, and compare the frame with how the robot has been driving."""
+    def _decide(self, result: Result) -> Decision:
+        if self._autostart:
+            self.enable()
+        self._check_health(result)
+        motion, follower = result.motion, self.follower
+        if motion.pan is not None and not self.decision.may_move:
+            follower.controller.set_pan(motion.pan)
+
+        fault, no_pan = self._fault(), follower.mount.pan and motion.pan is None
+        if no_pan and not fault:
+            message = f"joint_states has no recent {follower.mount.pan_joint}"
+            fault = Fault(Reason.PAN_TIMEOUT, message)
+        if no_pan or self.health.camera_frozen:
+            self._count_time_without_frames()
+        else:
+            follower.observe(self._observation(result))
+
+        if not self.enabled:
+            return self._stop_disabled()
+        if self._timeline.stopped:
+            return self._stop_for_clock()
+        if fault:
+            return self._stop(State.FAULT, *fault)
+        pan = follower.controller.command.pan
+        proposal = follower.propose()
+        if proposal.state in MOVING and not self._deadman_held:
+            follower.controller.set_pan(pan)  # or it would wind up while the joint stands
+            return self._stop_for_deadman()
+        decision = self._issue(proposal)
+        if not self.base_listening:
+            follower.controller.stop()  # a base that appears later must be started from rest
+        return decision
+
+    def _check_health(self, result: Result) -> None:
+        """Compare the frame with how the robot has been driving."""
         self._note_deadman()
         now_s, stopped = self._timeline.time_s, self._timeline.stopped
         self._frames_without_clock = self._frames_without_clock + 1 if stopped else 0
         seconds = min(now_s - self._frame_s, self.follower.safety.input_timeout)
-        self._frame_s = self._counted_s = now_s
+        self._frame_s = now_s
 
         obeyed = self.base_listening and not self.settings.recorded_input
-        interval = DriveInterval(seconds, self.decision.command, obeyed, result.motion)
+        interval = DriveInterval(
+            seconds, self.decision.command, obeyed, result.motion, self._last_motion
+        )
+        self._last_motion = result.motion
         self.health.update(result.camera_check, interval)
         if self.health.odometry.missed_motion:
             self.follower.detach_odometry()
@@ -199,16 +209,19 @@ class Supervisor:
         if result.scene.has_depth:
             depth = DepthObservation(result.scene.obstacles, result.camera_check.depth.repeated)
         scans = self._robot.take_scans(delay_s, use_odometry=motion.odom_from_base is not None)
-        return Observation(self._camera.time_s, result.tracks, motion, depth, scans, delay_s)
+        lasers = self._robot.lasers.keys()
+        return Observation(
+            self._camera.time_s, result.tracks, motion, depth, scans, lasers, delay_s
+        )
 
     def _fault(self) -> Fault | None:
-        for reason, message in self._external_faults.items():
-            return Fault(reason, message)
+        if self._external_faults:
+            return Fault(*next(iter(self._external_faults.items())))
         return self.health.fault()
 
     def _count_time_without_frames(self) -> None:
-        self.follower.wait(self._timeline.time_s - self._counted_s)
-        self._counted_s = self._timeline.time_s
+        self.follower.wait(self._timeline.time_s - self._watchdog_fed_s)
+        self._watchdog_fed_s = self._timeline.time_s
 
     def _note_deadman(self) -> None:
         if self._deadman_pressed:
@@ -223,7 +236,10 @@ class Supervisor:
         return self._stop(DISABLED.state, DISABLED.reason, DISABLED.message)
 
     def _stop_for_control(self) -> None:
-        self._stop(State.WAITING, Reason.CHOOSING_TARGET, "choosing a target")
+        if self.decision.state is State.FAULT:  # no control ends a fault
+            self._stop(State.FAULT, self.decision.reason, self.decision.message)
+        else:
+            self._stop(State.WAITING, Reason.CHOOSING_TARGET, "choosing a target")
         self._changed = True
 
     def _stop_for_deadman(self) -> Decision:

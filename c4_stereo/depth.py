@@ -79,6 +79,14 @@ class Cloud:
     blind: bool  # the middle of the view is too close to measure, or has no depth at all
 
 
+def in_metres(depth: Array) -> Array:
+    """A depth image as float32 metres, with NaN wherever it measures nothing usable."""
+    encoding = _MILLIMETRES if depth.dtype == np.uint16 else _METRES
+    metres = depth.astype(np.float32) * encoding.metres_per_unit
+    metres[~((metres > 0) & (metres < MAX_DEPTH_M))] = np.nan
+    return metres
+
+
 def cloud_of(frame: Frame) -> Cloud | None:
     """The frame's depth as points, or None for a single camera."""
     source, camera = frame.depth, frame.camera

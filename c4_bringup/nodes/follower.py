@@ -9,11 +9,12 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from c4_bringup.interface import CLOUD
 from c4_bringup.nodes.controls import Controls
 from c4_bringup.nodes.drive import Drive
-from c4_bringup.nodes.inputs import CloudSource, Reader, listen_to
+from c4_bringup.nodes.inputs import CloudSource, Reader, listen_unless_none
 from c4_bringup.nodes.robot import RobotSubscriptions
 from c4_bringup.nodes.stage_node import Process, StageNode
 from c4_bringup.nodes.suite_node import SuiteNode
 from c4_bringup.nodes.types import build
+from c4_core.errors import InputError
 from c4_core.rows import OBSTACLE, TRACK
 from c4_follower.navigation.controller import ControlSettings
 from c4_follower.navigation.safety import SafetySettings
@@ -28,6 +29,8 @@ from c4_pipeline.supervisor import SupervisorSettings
 from c4_stereo.scene import Scene
 
 CHECK_QUEUE = 32  # the checks run ahead of the tracks by as much as another detector lags
+MAX_MISSED_CHECKS = 3  # in a row
+NO_CHECKS = "no node publishes c4/camera_check, so a frozen camera would not be noticed"
 
 
 class FollowerNode(StageNode):
@@ -42,12 +45,13 @@ class FollowerNode(StageNode):
         self._state_publisher = ros.publisher("c4/state", latched=True)
         self._reported: tuple[State, Reason] | None = None
         ros.advertise("c4/target", "c4/markers")
-        listen_to(ros, "scan", partial(process.robot.add, "scan"))
+        listen_unless_none(ros, "scan", partial(process.robot.add, "scan"))
         Controls(ros, process, self._answer_control)
 
         self._robot: RobotSubscriptions | None = None  # composed, the tracker's node has them
         self._checks: deque[Any] = deque(maxlen=CHECK_QUEUE)
-        self._last_check = CameraCheck()
+        self._last_check, self._missed_checks = CameraCheck(), 0
+        self._check_topic = ros.resolve_topic_name("c4/camera_check")
         if process.composed:
             ros.advertise("c4/debug_image")
         else:
@@ -117,9 +121,16 @@ class FollowerNode(StageNode):
         return self.status()[1]
 
     def _take_check(self, frame_stamp_ns: int) -> CameraCheck:
-        """The frame's own check or, if that has not come, the last one's findings on repeats."""
+        """The frame's own check or, if that was lost, the last one's findings on repeats."""
         stamps = [stamp_ns(cloud) for cloud in self._checks]
-        if frame_stamp_ns not in stamps:
+        self._missed_checks = 0 if frame_stamp_ns in stamps else self._missed_checks + 1
+        unchecked = self._missed_checks > MAX_MISSED_CHECKS
+        if unchecked and self.ros.count_publishers(self._check_topic):
+            raise InputError(f"nothing arrives on {self._check_topic}")
+        self.ros.warn("camera_check", NO_CHECKS if unchecked else "")
+        if unchecked:
+            return CameraCheck()
+        if self._missed_checks:
             return CameraCheck(self._last_check.image, self._last_check.depth)
         for _ in range(stamps.index(frame_stamp_ns)):
             self._checks.popleft()

@@ -11,17 +11,16 @@ from c4_bringup.nodes.stage_node import Process, StageNode
 from c4_bringup.nodes.stereo import StereoNode
 from c4_bringup.nodes.suite_node import SuiteNode
 from c4_bringup.nodes.tracker import TrackerNode
+from c4_bringup.params_file import NODES as NODE_NAMES
 from c4_io.messages.cameras import CameraSettings
 from c4_io.messages.robot import RobotDecoder
 from c4_pipeline import Pipeline
 from c4_pipeline.pipeline import pipeline_settings
 
-NODES: dict[str, type[StageNode]] = {
-    "c4_stereo": StereoNode,
-    "c4_detector": DetectorNode,
-    "c4_tracker": TrackerNode,
-    "c4_follower": FollowerNode,
-}
+NODES: dict[str, type[StageNode]] = dict(
+    zip(NODE_NAMES, (StereoNode, DetectorNode, TrackerNode, FollowerNode), strict=True)
+)
+TOO_SLOW = "a frame took longer than input_timeout to process: use smaller images"
 SHORTEST_SLEEP_S, LONGEST_SLEEP_S = 0.002, 0.25
 
 
@@ -68,7 +67,6 @@ class NodeGroup:
 
     def work(self) -> None:
         """Run the newest frame through the pipeline, or else the watchdog; then periodic tasks."""
-        # A frame that took long to process must not trip the watchdog while the next one waits.
         processed = self.frame_ready and self.ros_nodes[0].attempt(self._process_frame)
         if self._follower and not processed:
             self._follower.tick()
@@ -85,7 +83,10 @@ class NodeGroup:
         for node in self._nodes:
             node.prepare(result)
         process.pipeline.run(result, process.now())
-        latency_s = process.now().clock_s - result.stamp
+        finished = process.now()
+        if self._follower:  # the watchdog replaces a command that is already out of date
+            result.decision = process.pipeline.tick(finished, TOO_SLOW) or result.decision
+        latency_s = finished.clock_s - result.stamp
         for node in reversed(self._nodes):  # so that the command goes out first
             node.ros.attempt(node.publish, result, latency_s)
         return True

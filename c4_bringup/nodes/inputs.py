@@ -27,14 +27,21 @@ CHECK_PERIOD_S = 1.0
 
 
 def listen_to(
-    node: SuiteNode, role: str, callback: Callable[[Any], None], need: Need = Need.OPTIONAL
+    node: SuiteNode, role: str, callback: Callable[[Any], None], need: Need
 ) -> MatchedInput:
     """Subscribe to an input, and declare its `*_topic` parameter."""
     node.declare(TopicSettings.pick(node.given), f"{role}_topic")
-    if need is Need.OPTIONAL and node.given.get(f"{role}_topic", role) not in (role, NONE):
-        need = Need.REQUESTED
     names = topic_names(role, node.given)
     return MatchedInput(node, role, names, callback, QUEUES.get(role, IMAGE_QUEUE), need)
+
+
+def listen_unless_none(node: SuiteNode, role: str, callback: Callable[[Any], None]) -> None:
+    """Subscribe to an optional input, unless its topic is set to `none`."""
+    topic = node.given.get(f"{role}_topic", role)
+    if topic == NONE:
+        node.declare(TopicSettings.pick(node.given), f"{role}_topic")
+    else:
+        listen_to(node, role, callback, Need.OPTIONAL if topic == role else Need.REQUESTED)
 
 
 class CameraSource:

@@ -3,7 +3,7 @@
 import time
 from functools import partial
 
-from c4_bringup.nodes.inputs import listen_to
+from c4_bringup.nodes.inputs import listen_to, listen_unless_none
 from c4_bringup.nodes.matching import Need, Offer, common_offer
 from c4_bringup.nodes.subscription import PolledSubscription, Polling
 from c4_bringup.nodes.suite_node import SuiteNode
@@ -22,7 +22,7 @@ class RobotSubscriptions:
 
     def __init__(self, node: SuiteNode, robot: RobotDecoder) -> None:
         self._node, self._robot = node, robot
-        listen_to(node, "odom", partial(robot.add, "odom"))
+        listen_unless_none(node, "odom", partial(robot.add, "odom"))
         if robot.mount.pan:
             listen_to(node, "joint_states", partial(robot.add, "joint_states"), Need.REQUESTED)
         # Robots that share a network keep their trees apart by namespace, or by frame names.

@@ -40,20 +40,20 @@ class Navigator:
         self._costmap = LocalCostmap()
         self._camera_height: float | None = None
         self._fixed_from_camera: Pose | None = None  # when the latest depth was taken
-        self._has_depth = self._has_scan = False
-        self._depth_blind = self._scan_blind = False
+        self._has_depth = self._depth_blind = False
+        self._laser_is_blind: dict[str, bool] = {}  # for each laser, by its frame
 
     @property
     def has_sensor(self) -> bool:
         """Whether anything senses obstacles."""
-        return self._has_depth or self._has_scan
+        return self._has_depth or bool(self._laser_is_blind)
 
     @property
     def blindness(self) -> Reason | None:
         """Which sensor measures nothing, if one does."""
         if self._depth_blind:
             return Reason.DEPTH_BLIND
-        return Reason.SCAN_BLIND if self._scan_blind else None
+        return Reason.SCAN_BLIND if any(self._laser_is_blind.values()) else None
 
     def clear_map(self) -> None:
         self._costmap = LocalCostmap()
@@ -77,13 +77,13 @@ class Navigator:
             if not repeated or self._fixed_from_camera is None:
                 self._fixed_from_camera = robot @ base_from_camera
             self._costmap.add_depth(self._fixed_from_camera, base_from_camera, depth.rays, people)
+        for frame_id in self._laser_is_blind.keys() - observation.laser_frames:
+            del self._laser_is_blind[frame_id]
         for scan in observation.scans:
             fixed_from_base = odometer.pose_then(scan.odom_from_base, scan.age_s)
             self._costmap.add_scan(fixed_from_base @ scan.base_from_sensor, scan.rays, people)
+            self._laser_is_blind[scan.frame_id] = not len(scan.rays.ends)
         self._costmap.mark_free((robot.x, robot.y), self._safety.robot_radius + UNSEEN_MARGIN_M)
-        if observation.scans:
-            self._has_scan = True
-            self._scan_blind = not any(len(scan.rays.ends) for scan in observation.scans)
 
     def mark_walked(self, position: Point) -> None:
         """Mark the ground on which the target stands as free."""

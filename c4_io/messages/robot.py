@@ -1,6 +1,7 @@
 """Decodes the robot's odometry, joints, scans and TF, and hands them to the pipeline."""
 
 import math
+from collections import deque
 from collections.abc import Iterable
 from dataclasses import replace
 from enum import Enum
@@ -17,8 +18,7 @@ from c4_io.messages.scans import decode_scan
 from c4_io.messages.synchronizer import stamp_ns
 from c4_io.messages.transforms import Transforms
 from c4_pipeline.pipeline import Pipeline
-
-SCANS_TO_FORGET = 10  # a laser that could not be used is forgotten after so many others' scans
+from c4_pipeline.robot_state import MAX_LASERS
 
 
 class PlacedBy(Enum):
@@ -45,7 +45,8 @@ class RobotDecoder:
         # These two are looked up again whenever TF changes.
         self._placed_camera = ""
         self._laser_mounts: dict[str, MountSettings] = {}
-        self._unusable_laser, self._scans_since = "", 0
+        self._laser_frames: deque[str] = deque(maxlen=MAX_LASERS)
+        self._laser_problems: dict[str, str] = {}  # by frame
 
     def add(self, role: str, message: Any) -> None:
         """Take a message of one of `ROBOT_ROLES`."""
@@ -99,16 +100,19 @@ class RobotDecoder:
 
     def _add_scan(self, message: Any) -> None:
         """Hand a scan on. One that cannot be used or placed is a fault."""
-        frame_id, supervisor = frame_of(message), self._pipeline.supervisor
+        frame_id = frame_of(message)
+        if frame_id not in self._laser_frames:
+            # The driver may have been restarted under this name. If not, its next scan will tell.
+            self._laser_frames.append(frame_id)
+            self._laser_problems.clear()
         try:
-            self._pipeline.add_scan(decode_scan(message, self._laser_mount(frame_id)))
+            self._pipeline.add_scan(self._laser_mount(frame_id).mount_scan(decode_scan(message)))
+            self._laser_problems.pop(frame_id, None)
         except InputError as error:
-            self._unusable_laser, self._scans_since = frame_id, 0
-            supervisor.set_fault(Reason.SCAN_UNUSABLE, str(error))
-            return
-        self._scans_since += 1
-        if frame_id == self._unusable_laser or self._scans_since >= SCANS_TO_FORGET:
-            supervisor.set_fault(Reason.SCAN_UNUSABLE, "")
+            self._laser_problems[frame_id] = str(error)
+        self._pipeline.supervisor.set_fault(
+            Reason.SCAN_UNUSABLE, next(iter(self._laser_problems.values()), None)
+        )
 
     def _laser_mount(self, frame_id: str) -> MountSettings:
         if not frame_id or self._scan_by_hand:

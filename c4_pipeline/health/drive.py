@@ -6,6 +6,7 @@ from c4_core.command import Command
 from c4_follower.motion import Motion
 
 MIN_SPEED, MIN_TURN_RATE = 0.02, 0.02  # a base may not move at all for less
+CLEAR_SPEED, CLEAR_TURN_RATE = 0.1, 0.1  # more than the odometry's noise and drift
 
 
 class DriveInterval(NamedTuple):
@@ -15,6 +16,7 @@ class DriveInterval(NamedTuple):
     command: Command  # in force during it
     obeyed: bool  # a base could have carried the command out: it is not so in a replay
     motion: Motion  # at its end
+    last_motion: Motion  # at its start
 
     @property
     def advancing(self) -> bool:
@@ -27,3 +29,12 @@ class DriveInterval(NamedTuple):
     @property
     def driving(self) -> bool:
         return self.advancing or self.turning
+
+    @property
+    def moving(self) -> bool:
+        """Whether the odometry shows clear movement, whoever commanded it."""
+        start, end = self.last_motion.odom_from_base, self.motion.odom_from_base
+        if not (start and end and self.seconds > 0):
+            return False
+        speed, turn_rate = start.distance_to(end) / self.seconds, start.angle_to(end) / self.seconds
+        return speed > CLEAR_SPEED or turn_rate > CLEAR_TURN_RATE

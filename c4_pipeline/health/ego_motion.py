@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from c4_core.arrays import Array
+from c4_stereo.depth import in_metres
 from c4_stereo.frame import Frame
 from c4_stereo.ground import Ground
 
@@ -33,7 +34,6 @@ OUTWARD_TO_INWARD = 2.5
 
 # A depth sample has moved if it changed by this, plus this share of its depth.
 DEPTH_CHANGE_M, DEPTH_CHANGE_SHARE = 0.03, 0.004
-FURTHEST_DEPTH_M = 20.0
 # More samples must come nearer than recede: by this share of all, and by this many times the
 # difference that noise alone would give.
 APPROACH_SHARE, APPROACH_SIGMAS = 0.02, 3.5
@@ -117,8 +117,7 @@ def _keyframe(frame: Frame, time_s: float, people: Array) -> _Keyframe:
     if isinstance(frame.depth, np.ndarray):
         step = max(frame.depth.shape[1] // DEPTH_WIDTH, 1)
         samples = frame.depth[step // 2 :: step, step // 2 :: step]
-        depth_m = samples.astype(np.float32) * (0.001 if samples.dtype == np.uint16 else 1)
-        depth_m[~((depth_m > 0) & (depth_m < FURTHEST_DEPTH_M))] = np.nan
+        depth_m = in_metres(samples)
     return _Keyframe(time_s, grey, depth_m, background)
 
 

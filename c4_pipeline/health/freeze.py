@@ -41,7 +41,7 @@ class FreezeMonitor:
             return
         if self._noisy_frames < LIVE_FRAMES:
             self._noisy_frames = 0
-        if not interval.driving:
+        if not (interval.driving or interval.moving):  # another node may be driving
             return
 
         self._driven_s += interval.seconds
@@ -60,7 +60,7 @@ class FreezeMonitor:
         """Only noise changes a whole picture while the camera stands still."""
         if self._noisy_frames >= LIVE_FRAMES:
             return
-        still = self.learning_noise and _camera_still(self._motion, interval.motion)
+        still = self.learning_noise and _camera_still(interval.last_motion, interval.motion)
         self._noisy_frames = self._noisy_frames + 1 if still and change is Change.NOISE else 0
 
 

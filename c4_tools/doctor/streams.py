@@ -103,11 +103,11 @@ class Streams:
         overrides = overrides_for(self._values, topic, "subscription")
         asked = overridden(copy(polled.subscription.qos_profile), overrides)
         running = self._node.get_subscriptions_info_by_topic(topic)
-        readers = {each.node_name: each.qos_profile for each in running} | {"c4_follow": asked}
+        readers = {each.node_name: each.qos_profile for each in running} | {"c4 follow": asked}
         for writer in self._node.get_publishers_info_by_topic(topic):
             for name, wanted in readers.items():
                 compatibility, reason = qos_check_compatible(writer.qos_profile, wanted)
-                if name.startswith("c4_") and compatibility == QoSCompatibility.ERROR:
+                if name.startswith("c4") and compatibility == QoSCompatibility.ERROR:
                     self._findings.problem(
                         f"QoS: {name} cannot hear {topic} ({reason.strip('; ')}): "
                         "change its qos_overrides"

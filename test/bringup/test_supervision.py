@@ -114,3 +114,9 @@ def test_if_a_private_call_of_rclpy_fails_the_public_executor_is_used(start, mon
         assert isinstance(make_executor(group), WaitSetExecutor)
         monkeypatch.setattr(PolledSubscription, "read", read_with_another_signature)
         assert isinstance(make_executor(group), PublicExecutor)
+
+
+def test_with_odometry_and_the_scan_set_to_none_neither_is_read(start):
+    robot = start(curve(figure()), "autostart:=true", "odom_topic:=none", "scan_topic:=none")
+    robot.until(lambda: robot.speed > 0.3)
+    assert not robot.count_subscribers("/odom") + robot.count_subscribers("/none")

@@ -229,9 +229,9 @@ def test_a_scan_follows_rep_117():
     ranges = np.array([2.0, np.inf, np.nan, 0.0, -np.inf, 7.0, 10.0], np.float32)
     limits = {"angle_increment": np.pi / 2, "range_min": 0.1, "range_max": 10.0}
     message = build.new("sensor_msgs/LaserScan", ranges=ranges.tolist(), **limits)
-    rays = decode_scan(message, MountSettings()).rays()
+    rays = decode_scan(message).rays()
     assert_allclose(rays.ends, [[2, 0], [0, 4], [0.1, 0], [0, 4], [-4, 0]], atol=1e-5)
     assert rays.hit.tolist() == [True, False, True, False, False]
     assert rays.returned.tolist() == [True, False, True, True, False]
-    flipped = decode_scan(message, MountSettings(scan_upside_down=True)).rays()
+    flipped = MountSettings(scan_upside_down=True).mount_scan(decode_scan(message)).rays()
     assert_allclose(flipped.ends, rays.ends * (1, -1), atol=1e-5)

@@ -7,7 +7,7 @@ import pytest
 from closed_loop import ClosedLoop, delayed, every, repeating, states, walking
 from scenes import standing
 
-from c4_pipeline import Command, Reason, State
+from c4_pipeline import Command, Pose, Reason, State
 
 FOLLOWING = {State.FOLLOWING}
 
@@ -162,3 +162,11 @@ def test_a_dark_or_blind_camera_is_not_taken_for_a_frozen_one():
     loop = under_way()
     loop.send_frame = lambda frame: replace(frame, depth=np.zeros_like(frame.depth))
     assert {step.decision.reason for step in loop.run(1)} == {Reason.DEPTH_BLIND}
+
+
+def test_a_frozen_camera_is_a_fault_while_another_node_drives():
+    loop = ClosedLoop(standing((3, 0)), max_speed=0, max_turn_rate=0)
+    loop.run(1)
+    loop.send_frame = repeating("image", "depth")
+    loop.send_odometry = lambda odom: (odom[0], Pose(0.4 * (loop.time_s - 1)))
+    assert loop.time_to_fault() <= 0.5

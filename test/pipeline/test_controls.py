@@ -171,3 +171,23 @@ def test_the_watchdog_stops_it_and_gives_the_callers_cause():
     decision = stand.pipeline.tick(Instant(stand.stamp + 0.05), "the cable is out")
     assert (decision.reason, decision.command) == (Reason.FRAME_TIMEOUT, Command())
     assert decision.message == "the cable is out"
+
+
+def test_frames_on_which_the_follower_fails_do_not_feed_the_watchdog():
+    stand = Stand()
+    stand.show(AHEAD)
+    for _ in range(4):
+        with pytest.raises(ValueError, match="no field"):
+            stand.show(OPEN, 1 / 15)  # records of the wrong kind
+    assert stand.pipeline.tick(Instant(stand.stamp)).command == Command()
+
+
+def test_no_control_hides_a_fault_and_an_enable_in_a_long_outage_keeps_the_target():
+    stand = Stand()
+    stand.show(AHEAD)
+    stand.wait(9)
+    stand.pipeline.enable()
+    assert stand.show(people((2, 2, 0, BLUE))).state is State.LOST
+    stand.wait(1)
+    stand.pipeline.reset()
+    assert stand.pipeline.decision.reason is Reason.FRAME_TIMEOUT

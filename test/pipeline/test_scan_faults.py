@@ -93,3 +93,12 @@ def test_two_lasers_on_one_topic_each_keep_their_origin():
 
     assert show(1, post_at(0.3)).command.linear > 0.5
     assert "rear has stopped" in stand.show(AHEAD, ranges=8.0).message
+    assert show(0.2, np.nan).reason is Reason.SCAN_BLIND
+
+
+def test_a_laser_that_restarts_under_another_name_takes_its_own_place():
+    loop = one_camera(walking(0.4))
+    loop.run(2)
+    loop.send_scan = lambda scan: replace(scan, frame_id="new")
+    loop.run(1.7)
+    assert states(loop.run(1)) == {State.FOLLOWING}
