@@ -10,7 +10,6 @@ from c4_core.arrays import Array
 from c4_core.command import Command
 from c4_core.pose import Pose
 from c4_core.rows import TRACK, rows, visible
-from c4_follower.motion import KEPT_POSES, Odometer
 from c4_follower.mount import MountSettings
 from c4_follower.navigation.controller import Controller, ControlSettings
 from c4_follower.navigation.navigator import Navigator, Steering
@@ -22,6 +21,7 @@ from c4_follower.navigation.safety import (
 )
 from c4_follower.observation import Observation
 from c4_follower.reid.selection import Selector
+from c4_follower.robot_pose import KEPT_POSES, Odometer
 from c4_follower.states import Reason, State
 from c4_follower.target import Target
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from c4_core.arrays import Array
 from c4_core.laser import LaserRays
 from c4_core.pose import Pose
-from c4_follower.motion import Motion
+from c4_follower.robot_pose import Motion
 
 
 class DepthObservation(NamedTuple):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from c4_core.arrays import Array
 from c4_core.command import Command
 from c4_core.rows import DETECTION, TRACK, rows
-from c4_follower.motion import Motion
+from c4_follower.robot_pose import Motion
 from c4_follower.states import MOVING, Reason, State
 from c4_pipeline.health.camera_check import CameraCheck
 from c4_stereo.frame import Frame

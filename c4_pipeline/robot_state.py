@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from c4_core.laser import Scan
 from c4_core.pose import Pose
-from c4_follower.motion import Motion
 from c4_follower.mount import MountSettings
 from c4_follower.observation import ScanObservation
+from c4_follower.robot_pose import Motion
 from c4_pipeline.clocks import SensorClock, Timeline
 from c4_pipeline.health.freeze import ScanFreezeMonitor
 from c4_pipeline.history import MAX_GAP_S, PoseHistory

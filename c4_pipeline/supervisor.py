@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from c4_core.settings import Settings, setting
 from c4_follower.follower import Follower, Proposal
-from c4_follower.motion import Motion
 from c4_follower.observation import DepthObservation, Observation
+from c4_follower.robot_pose import Motion
 from c4_follower.states import MOVING, Reason, State
 from c4_pipeline.clocks import SensorClock, Timeline
-from c4_pipeline.health.drive import DriveInterval
+from c4_pipeline.health.frame_interval import DriveInterval
 from c4_pipeline.health.sensors import Fault, SensorHealth
 from c4_pipeline.result import DISABLED, Decision, Result
 from c4_pipeline.robot_state import RobotState

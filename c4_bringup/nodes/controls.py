@@ -5,10 +5,10 @@ from functools import partial
 from typing import Any
 
 from c4_bringup.interface import CONTROLS
+from c4_bringup.nodes.adapter import Process
+from c4_bringup.nodes.c4_node import SuiteNode
 from c4_bringup.nodes.inputs import listen_to
-from c4_bringup.nodes.matching import Need
-from c4_bringup.nodes.stage_node import Process
-from c4_bringup.nodes.suite_node import SuiteNode
+from c4_bringup.nodes.qos_matching import Need
 from c4_bringup.nodes.types import message_class
 from c4_core.errors import InputError
 from c4_io.messages.frames import frame_of

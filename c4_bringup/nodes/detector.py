@@ -3,10 +3,10 @@
 from typing import Any
 
 from c4_bringup.interface import OUTPUTS
+from c4_bringup.nodes.adapter import Process, StageNode
+from c4_bringup.nodes.c4_node import SuiteNode
 from c4_bringup.nodes.inputs import CameraSource, Reader
-from c4_bringup.nodes.stage_node import Process, StageNode
 from c4_bringup.nodes.stereo import follow_enabled_state
-from c4_bringup.nodes.suite_node import SuiteNode
 from c4_bringup.nodes.types import build
 from c4_bringup.settings import GivenBoxSettings
 from c4_core.pose import Pose

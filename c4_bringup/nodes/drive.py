@@ -9,8 +9,8 @@ from rclpy.duration import Duration
 
 from c4_bringup.interface import TWISTS
 from c4_bringup.nodes import base_graph
+from c4_bringup.nodes.c4_node import SuiteNode
 from c4_bringup.nodes.subscription import PolledSubscription
-from c4_bringup.nodes.suite_node import SuiteNode
 from c4_bringup.nodes.types import build
 from c4_bringup.settings import DriveSettings, TopicSettings, topic_names
 from c4_pipeline import Decision, Pipeline, Reason

@@ -7,12 +7,12 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticStatus
 
 from c4_bringup.interface import CLOUD
+from c4_bringup.nodes.adapter import Process, StageNode
+from c4_bringup.nodes.c4_node import SuiteNode
 from c4_bringup.nodes.controls import Controls
 from c4_bringup.nodes.drive import Drive
 from c4_bringup.nodes.inputs import CloudSource, Reader, listen_unless_none
 from c4_bringup.nodes.robot import RobotSubscriptions
-from c4_bringup.nodes.stage_node import Process, StageNode
-from c4_bringup.nodes.suite_node import SuiteNode
 from c4_bringup.nodes.types import build
 from c4_core.errors import InputError
 from c4_core.rows import OBSTACLE, TRACK

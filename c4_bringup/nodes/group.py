@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
 
+from c4_bringup.nodes.adapter import Process, StageNode
+from c4_bringup.nodes.c4_node import SuiteNode
 from c4_bringup.nodes.detector import DetectorNode
 from c4_bringup.nodes.follower import FollowerNode
-from c4_bringup.nodes.stage_node import Process, StageNode
 from c4_bringup.nodes.stereo import StereoNode
-from c4_bringup.nodes.suite_node import SuiteNode
 from c4_bringup.nodes.tracker import TrackerNode
 from c4_bringup.params_file import NODES as NODE_NAMES
 from c4_io.messages.cameras import CameraSettings

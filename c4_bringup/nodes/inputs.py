@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any
 
 from c4_bringup.interface import CLOUD
-from c4_bringup.nodes.matching import MatchedInput, Need
+from c4_bringup.nodes.c4_node import SuiteNode
+from c4_bringup.nodes.qos_matching import MatchedInput, Need
 from c4_bringup.nodes.subscription import Polling
-from c4_bringup.nodes.suite_node import SuiteNode
 from c4_bringup.settings import TopicSettings, topic_names
 from c4_io.messages.cameras import CameraSettings
 from c4_io.messages.frames import FrameAssembler

@@ -3,10 +3,10 @@
 import time
 from functools import partial
 
+from c4_bringup.nodes.c4_node import SuiteNode
 from c4_bringup.nodes.inputs import listen_to, listen_unless_none
-from c4_bringup.nodes.matching import Need, Offer, common_offer
+from c4_bringup.nodes.qos_matching import Need, Offer, common_offer
 from c4_bringup.nodes.subscription import PolledSubscription, Polling
-from c4_bringup.nodes.suite_node import SuiteNode
 from c4_bringup.nodes.types import is_installed
 from c4_core.errors import InputError
 from c4_io.messages.robot import PlacedBy, RobotDecoder

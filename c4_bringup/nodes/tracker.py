@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from c4_bringup.nodes.adapter import Process, StageNode
+from c4_bringup.nodes.c4_node import SuiteNode
 from c4_bringup.nodes.inputs import CloudSource, Reader
 from c4_bringup.nodes.robot import RobotSubscriptions
-from c4_bringup.nodes.stage_node import Process, StageNode
-from c4_bringup.nodes.suite_node import SuiteNode
 from c4_bringup.nodes.types import build
 from c4_core.rows import DETECTION
 from c4_follower.tracking.tracker import TrackerSettings

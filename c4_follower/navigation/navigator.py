@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from c4_core.arrays import Array
 from c4_core.pose import Point, Pose
-from c4_follower.motion import Odometer
 from c4_follower.mount import MountSettings
 from c4_follower.navigation.costmap import LocalCostmap
 from c4_follower.navigation.heading import choose_heading
@@ -18,6 +17,7 @@ from c4_follower.navigation.safety import (
     speed_limit,
 )
 from c4_follower.observation import DepthObservation, Observation
+from c4_follower.robot_pose import Odometer
 from c4_follower.states import Reason
 
 TRAIL_HALF_WIDTH_M = 0.35

@@ -12,9 +12,9 @@ from c4_core.arrays import Array
 from c4_core.pose import Point, Pose
 from c4_core.rows import TRACK
 from c4_core.settings import Settings, setting
-from c4_follower.motion import Motion, Odometer
 from c4_follower.mount import MountSettings
 from c4_follower.reid.descriptor import blend, distances
+from c4_follower.robot_pose import Motion, Odometer
 from c4_follower.tracking.association import associate
 from c4_follower.tracking.measurements import Measurement, any_within, measure
 from c4_follower.tracking.overlap import mark_overlaps

@@ -2,9 +2,9 @@
 
 from c4_core.arrays import Array
 from c4_core.pose import Pose
-from c4_follower.motion import Motion
+from c4_follower.robot_pose import Motion
 from c4_pipeline.health.camera_check import Change, ChangeDetector
-from c4_pipeline.health.drive import DriveInterval
+from c4_pipeline.health.frame_interval import DriveInterval
 
 # The robot may drive on one picture for this long, which allows for depth at 5 Hz. If only the
 # commands say that it moves, the base gets a little longer to get going.

@@ -8,7 +8,7 @@ from c4_follower.navigation.safety import SafetySettings
 from c4_follower.states import Reason
 from c4_pipeline.clocks import SensorClock, Timeline
 from c4_pipeline.health.camera_check import CameraCheck, Wanted
-from c4_pipeline.health.drive import DriveInterval
+from c4_pipeline.health.frame_interval import DriveInterval
 from c4_pipeline.health.freeze import FreezeMonitor
 from c4_pipeline.health.stuck_odometry import StuckOdometryMonitor
 from c4_pipeline.robot_state import Laser, RobotState

@@ -1,10 +1,10 @@
 """Finds odometry that stands still while the camera shows that the base is driving."""
 
 from c4_core.pose import Pose
-from c4_follower.motion import Motion
+from c4_follower.robot_pose import Motion
 from c4_pipeline.clocks import SensorClock
-from c4_pipeline.health.drive import DriveInterval
 from c4_pipeline.health.ego_motion import ViewMotion
+from c4_pipeline.health.frame_interval import DriveInterval
 
 STILL_M, STILL_ANGLE = 0.005, 0.005  # over one measurement of the view's motion
 STILL_SPEED = 0.03  # m/s

@@ -8,7 +8,7 @@ from rclpy.node import Node
 
 from c4_bringup.interface import TWISTS
 from c4_bringup.nodes import base_graph
-from c4_bringup.nodes.matching import unpublished, wrong_type
+from c4_bringup.nodes.qos_matching import unpublished, wrong_type
 from c4_bringup.nodes.types import is_installed
 from c4_bringup.qos import overrides_for
 from c4_bringup.settings import DriveSettings, topic_names

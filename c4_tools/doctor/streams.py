@@ -10,8 +10,8 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import QoSCompatibility, ReliabilityPolicy, qos_check_compatible
 
-from c4_bringup.nodes.matching import LOSS_FIX, Offer, common_offer
 from c4_bringup.nodes.parameters import overridden, qos_profile
+from c4_bringup.nodes.qos_matching import LOSS_FIX, Offer, common_offer
 from c4_bringup.nodes.subscription import PolledSubscription
 from c4_bringup.nodes.types import message_class
 from c4_bringup.qos import overrides_for

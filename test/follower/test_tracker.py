@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose
 
 from c4_core.pose import Pose
 from c4_core.rows import APPEARANCE, DETECTION, HYPOTHESIS, rows
-from c4_follower.motion import Motion
 from c4_follower.mount import MountSettings
+from c4_follower.robot_pose import Motion
 from c4_follower.tracking.measurements import measure
 from c4_follower.tracking.particles import POSITION_NOISE, Covariance, ParticleFilter
 from c4_follower.tracking.tracker import Tracker, TrackerSettings

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from c4_core.command import Command
-from c4_follower.motion import Motion
+from c4_follower.robot_pose import Motion
 
 MIN_SPEED, MIN_TURN_RATE = 0.02, 0.02  # a base may not move at all for less
 CLEAR_SPEED, CLEAR_TURN_RATE = 0.1, 0.1  # more than the odometry's noise and drift

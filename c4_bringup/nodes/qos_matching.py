@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
+from c4_bringup.nodes.c4_node import SuiteNode
 from c4_bringup.nodes.subscription import Polling
-from c4_bringup.nodes.suite_node import SuiteNode
 from c4_io.messages.roles import ONCE, TYPES_OF
 
 FLOWING_S, SILENT_S = 0.25, 2.0

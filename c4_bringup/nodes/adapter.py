@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Protocol
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
+from c4_bringup.nodes.c4_node import SuiteNode
 from c4_bringup.nodes.meter import Meter
-from c4_bringup.nodes.suite_node import SuiteNode
 from c4_bringup.nodes.types import build
 from c4_io.messages.outputs import Factories
 from c4_io.messages.robot import RobotDecoder
