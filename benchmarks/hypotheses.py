@@ -92,7 +92,7 @@ def rendered(data: Path, peer: str, panel_count: int) -> LabelledFrames:
 def recorded(data: Path) -> LabelledFrames:
     """The frames of the real stereo bag, with the people within 8 m."""
     truth = np.loadtxt(data / "bags/eth_bahnhof_stereo.gt.txt", delimiter=",")
-    with open_source(data / "bags/eth_bahnhof_stereo", {}, Replay({}).robot) as source:
+    with open_source(data / "bags/eth_bahnhof_stereo", {}, Replay({}).decoder) as source:
         for number, frame in enumerate(source.frames, 1):
             assert isinstance(frame, Frame)
             labels = truth[truth[:, 0] == number]

@@ -4,7 +4,7 @@ from libc.stdint cimport uint64_t
 
 
 def spend_cycles(uint64_t cycles, uint64_t a, uint64_t b):
-    """Each operation needs the result of the one before, so each takes one cycle on any core."""
+    """Spend so many cycles, on a chain of one-cycle operations that each need the one before."""
     cdef uint64_t x = 0, i
     with nogil:
         for i in range(cycles // 2):

@@ -23,7 +23,7 @@ def private_dds() -> dict[str, str]:
     return environment
 
 
-def large_frames() -> dict[str, str]:
+def large_message_environment() -> dict[str, str]:
     """The environment that lets a publisher send a whole image at once through Fast DDS.
 
     It is empty if the user has a Fast DDS profile of their own.

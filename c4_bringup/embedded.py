@@ -27,7 +27,7 @@ def clock_ghz() -> float:
 
     def seconds() -> float:
         started = time.perf_counter()
-        _loops.spend_cycles(_CYCLES, 3, 5)
+        _loops.spend_cycles(_CYCLES, 3, 5)  # any operands will do
         return time.perf_counter() - started
 
     return _CYCLES / min(seconds() for _ in range(_TRIALS)) / 1e9

@@ -67,7 +67,7 @@ class _Resolver:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
         self._warnings: list[str] = []
-        self._in_doubt = False  # something that we ignored may have been meant for us
+        self._autostart_unsafe = False  # something that we ignored may have been meant for us
 
     def resolve(self) -> Resolution:
         """Merge the file's, the plain, the global and the prefixed settings. The later win."""
@@ -119,7 +119,7 @@ class _Resolver:
                     settings[name] = value
             elif name in self._scope.passed and (nearest := misspelling_of(name)):
                 self._warnings.append(f"ignored {name}:={value}; did you mean {nearest}?")
-                self._in_doubt = True
+                self._autostart_unsafe = True
         return settings
 
     def _accepts(self, name: str, value: Any, passed: bool) -> bool:
@@ -145,7 +145,7 @@ class _Resolver:
         path, passed = plain["params_file"], "params_file" in self._scope.passed
         if not passed and not Path(path).expanduser().is_file():
             self._ignore("params_file", path, "there is no such file")
-            self._in_doubt = True
+            self._autostart_unsafe = True
             return {}
         settings, warnings = read_shared_file(path, namespace, passed)
         self._warnings += warnings
@@ -196,7 +196,7 @@ class _Resolver:
                 is_recording_switch = name == "bag" and str(value).lower() in ("true", "false")
                 is_other_simulator = name == "sim" and uses_sim_time
                 if not (is_recording_switch or is_other_simulator):
-                    self._in_doubt = True
+                    self._autostart_unsafe = True
 
     def _settle_namespace(self, arguments: dict[str, Any], plain: Mapping[str, Any]) -> None:
         """Use the pushed namespace, unless `namespace` gives one in full.
@@ -213,12 +213,12 @@ class _Resolver:
                 f"give the whole namespace as {C4_PREFIX}namespace"
             )
             if self._is_inherited("namespace", plain):
-                self._in_doubt = True  # it may be left over from another robot's include
+                self._autostart_unsafe = True  # it may be left over from another robot's include
 
     def _settle_autostart(self, arguments: dict[str, Any]) -> None:
         """Make `autostart` false, with `sim` and `bag` too, unless it was clearly asked for."""
         autostart = arguments.setdefault("autostart", False)
-        if self._in_doubt and str(autostart).lower() == "true":
+        if self._autostart_unsafe and str(autostart).lower() == "true":
             self._warnings.append("not starting by itself, because of the above: call c4/enable")
             arguments["autostart"] = False
 

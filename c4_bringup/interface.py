@@ -97,5 +97,5 @@ FIELDS = {
     "image_change": "0 changed or blank, 1 changed all over as noise does, 2 one of the last "
     "four pictures, 3 the same as the last",
     "depth_change": "The same for the depth, the disparity or the right image",
-    "view_motion": "A sum of 1 measured in this frame, 2 approaching, 4 expanding, 8 turning",
+    "view_motion": "A bit mask: 1 measured in this frame, 2 approaching, 4 expanding, 8 turning",
 }

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from c4_bringup.dds import large_frames
+from c4_bringup.dds import large_message_environment
 from c4_io.program import ExitStatus, exit_status_of
 
 
@@ -14,7 +14,7 @@ def main(executable: str, ros_arguments: list[str]) -> int:
         from c4_bringup.nodes import runner  # loads OpenCV, which must be configured first
 
         if executable in runner.SOURCES:
-            os.environ.update(large_frames())
+            os.environ.update(large_message_environment())
             runner.spin(runner.SOURCES[executable], ros_arguments)
         else:
             runner.run_stages(executable, ros_arguments)

@@ -1,4 +1,4 @@
-"""The settings of the ROS edge, and the list of all that the nodes take."""
+"""The settings that concern only ROS, and the list of all that the nodes take."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class DriveSettings(Settings):
 
 
 @dataclass
-class GivenBoxSettings(Settings):
+class ExternalDetectorSettings(Settings):
     person_classes: str = setting(
         "person,0", "The `class_id`s that mean a person on `detections_topic`."
     )
@@ -44,12 +44,14 @@ class TopicSettings(Settings):
         "", "Another detector's boxes, with the image's stamp, in place of `model`."
     )
     odom_topic: str = setting(
-        "odom", "Odometry, if there is any. Once heard, it must go on. `none` ignores it."
+        "odom",
+        "Optional odometry. After its first message, silence is a fault. `none` ignores it.",
     )
     joint_states_topic: str = setting("joint_states", "The pan angle, with `pan:=true`.")
     scan_topic: str = setting(
         "scan",
-        "A laser scan that does not see the robot. Once heard, it must go on. `none` ignores it.",
+        "A laser scan that does not see the robot. After its first message, silence is a fault. "
+        "`none` ignores it.",
     )
     joy_topic: str = setting("joy", "A joystick, with `joy_button`.")
     cmd_vel_topic: str = setting("cmd_vel", "The base's command.")
@@ -57,7 +59,7 @@ class TopicSettings(Settings):
 
 @dataclass
 class LaunchSettings(Settings):
-    composed: bool = setting(True, "Run the four nodes in one process.")
+    composed: bool = setting(True, "Run the four nodes in one Python process.")
     nodes: str = setting(
         "",
         "Run only these here, each in a process: some of `stereo,detector,tracker,follower`.",
@@ -77,7 +79,7 @@ NODE_SETTINGS: tuple[type[Settings], ...] = (
     TopicSettings,
     CameraSettings,
     *SETTINGS,
-    GivenBoxSettings,
+    ExternalDetectorSettings,
     DriveSettings,
 )
 DEFAULT_TOPICS = {

@@ -49,7 +49,8 @@ TRACK = np.dtype(
     ]
 )
 
-# The end of one ray from the depth camera along the ground. The ground before it is free.
+# One free-space ray from the depth camera along the ground, which need not end at an obstacle.
+# A camera that sees anything at all gives some, so no rows at all mean that it is blind.
 OBSTACLE = np.dtype(
     [
         ("position", "<f4", 2),

@@ -50,7 +50,10 @@ class Proposal(NamedTuple):
 
 
 class Follower:
-    """Call `observe` for every usable frame, and then `propose` if the robot may move."""
+    """The state machine over the target, the navigator and the controller.
+
+    Call `observe` for every usable frame, and then `propose` if the robot may move.
+    """
 
     def __init__(
         self, control: ControlSettings, safety: SafetySettings, mount: MountSettings
@@ -62,7 +65,7 @@ class Follower:
         self._target: Target | None = None
         self._tracks = rows(TRACK)
         self._time_s: float | None = None  # of the last observation
-        self._waited_s = 0.0  # counted by `wait` since then
+        self._waited_s = 0.0  # the time without frames that has been added since then
         self._just_reset = False
         self._control_step_s = self._delay_s = 0.0
         self._commanded: deque[tuple[float, Pose]] = deque(maxlen=KEPT_POSES)  # seconds and step
@@ -107,10 +110,10 @@ class Follower:
             return False
         return self.select(int(self._tracks["id"][distances.argmin()]))
 
-    def wait(self, seconds: float) -> None:
+    def add_time_without_frames(self, seconds: float) -> None:
         """Count time without a usable frame against the time limits."""
         self._waited_s += seconds
-        self._selector.wait(seconds)
+        self._selector.add_time(seconds)
 
     def detach_odometry(self) -> None:
         """Keep the dead-reckoned pose, since odometry has failed, and allow for braking."""
@@ -128,10 +131,10 @@ class Follower:
         last, step_s = self.controller.command, self._control_step_s
         commanded = Pose(last.linear * step_s, 0, last.angular * step_s)
         self._commanded.append((elapsed_s, commanded))
-        robot = self._odometer.advance(observation.motion.odom_from_base, elapsed_s, commanded)
+        robot = self._odometer.advance(observation.robot_pose.odom_from_base, elapsed_s, commanded)
 
         if self._target is None:
-            base_from_camera = self.mount.base_from_camera(observation.motion.pan)
+            base_from_camera = self.mount.base_from_camera(observation.robot_pose.pan)
             picked = self._selector.pick(seen, base_from_camera, uncounted_s)
             if picked is not None:
                 self.select(picked)
@@ -142,7 +145,7 @@ class Follower:
                 self.navigator.mark_walked(position)
 
     def propose(self) -> Proposal:
-        """Decide what to do on the frame just observed. The first rule that holds decides."""
+        """Decide what to do on the frame just observed. The rules are in order of priority."""
         target = self._target
         if target is None:
             self.controller.stop()
@@ -174,9 +177,11 @@ class Follower:
             )
         else:
             # With no obstacle sensor, only the straight line to a target in sight is safe.
-            steering = Steering(goal.gaze, 0.0 if target.out_of_sight else math.inf)
+            steering = Steering(goal.look_angle, 0.0 if target.out_of_sight else math.inf)
         speed_limit = min(steering.speed_limit, stopping_speed(goal.stop_within_m, self.safety))
-        controller.drive(steering.heading, goal.speed, speed_limit, goal.gaze, self._control_step_s)
+        controller.drive(
+            steering.heading, goal.speed, speed_limit, goal.look_angle, self._control_step_s
+        )
 
         if target.out_of_sight:
             return self._proposal(
@@ -199,7 +204,7 @@ class Follower:
         return motion
 
     def _advance_time(self, time_s: float) -> tuple[float, float]:
-        """Return the time since the last frame, and how much of it the selector must count."""
+        """Return the time since the last frame, and the part not yet charged to the selector."""
         gap_s = 0.0 if self._time_s is None else time_s - self._time_s
         elapsed_s = gap_s if gap_s > self._waited_s else self._waited_s
         uncounted_s = elapsed_s - self._waited_s

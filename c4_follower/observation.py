@@ -6,7 +6,7 @@ from typing import NamedTuple
 from c4_core.arrays import Array
 from c4_core.laser import LaserRays
 from c4_core.pose import Pose
-from c4_follower.robot_pose import Motion
+from c4_follower.robot_pose import RobotPose
 
 
 class DepthObservation(NamedTuple):
@@ -31,7 +31,7 @@ class Observation(NamedTuple):
 
     time_s: float
     tracks: Array
-    motion: Motion
+    robot_pose: RobotPose
     depth: DepthObservation | None = None  # a single camera has none
     scans: Sequence[ScanObservation] = ()  # those that came since the frame before
     laser_frames: Collection[str] = ()  # of all the lasers, also those with no new scan

@@ -1,4 +1,4 @@
-"""The robot's own motion, in the fixed frame in which tracks and the costmap are kept."""
+"""The robot's pose: as its sensors give it, and in the fixed frame of the costmap."""
 
 from collections import deque
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from c4_core.pose import Pose
 KEPT_POSES = 200  # three seconds at 60 Hz
 
 
-class Motion(NamedTuple):
+class RobotPose(NamedTuple):
     """The robot's pose and pan angle when a frame was taken. Either sensor may be absent."""
 
     odom_from_base: Pose | None = None

@@ -42,7 +42,7 @@ class Reason(str, Enum):
     DEADMAN_RELEASED = "deadman_released", "`joy_button` is not held, or `joy` is silent"
     CLOCK_PAUSED = "clock_paused", "`/clock` and the camera both stand still"
 
-    TARGET_IN_SIGHT = "target_in_sight", "The target is recognised"
+    TARGET_IN_SIGHT = "target_in_sight", "The target was recognised in the last 0.3 s"
     TARGET_OUT_OF_SIGHT = "target_out_of_sight", "The target has been unseen for over 0.3 s"
     TARGET_LOST = "target_lost", "They have been unseen for `search_time`"
     TARGET_GONE = "target_gone", "They have been unseen for `resume_time`"

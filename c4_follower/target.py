@@ -31,7 +31,7 @@ class Target:
     @property
     def recognised_id(self) -> int | None:
         """The id of their track, while that track is known to be them."""
-        return None if self.out_of_sight or self.identity.refuted else self.identity.track_id
+        return None if self.out_of_sight or self.identity.id_switched else self.identity.track_id
 
     def recognise(
         self, fixed_from_base: Pose, seen: Array, elapsed_s: float, robot_standing: bool

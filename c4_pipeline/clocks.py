@@ -14,7 +14,7 @@ SIMULATED_STEP_S, FASTEST_SIMULATOR = 0.5, 10.0
 STOPPED_S, STOPPED_INTERVALS = 1.2, 2.5
 
 # A sensor whose messages are this old on arrival is taken to share our clock, and to be that late.
-EARLIEST_AGE_S, LATEST_AGE_S = -0.05, 1.2
+MIN_AGE_S, MAX_AGE_S = -0.05, 1.2
 # If such a sensor's stamps go back by less than this, its messages are late. Otherwise its clock
 # was restarted.
 RESTART_S = 10.0
@@ -40,15 +40,16 @@ class Timeline:
     """Continuous time, from zero at the first `Instant`. It never jumps and never goes back."""
 
     def __init__(self) -> None:
-        self.time_s = 0.0
-        self.real_s = 0.0  # the same, except that it ignores a simulator's pace
-        self.clock_s = 0.0  # as last read
+        self.time_s = 0.0  # on which timeouts run: steady time, or else simulated time
+        self.real_s = 0.0  # steady time, even under a simulator
+        self.clock_s = 0.0  # the last `Instant.clock_s`, which may jump
         self.stopped = False  # simulated time stands still, or has not begun
         self._last: Instant | None = None
         self._moved_at_s = 0.0
         self._intervals: deque[float] = deque([0.0], maxlen=5)
 
     def advance(self, now: Instant) -> None:
+        """Move on to `now`, leaving out any step of the clock."""
         last, self._last, self.clock_s = self._last or now, now, now.clock_s
         change_s = now.clock_s - last.clock_s
         if now.steady_s is None or last.steady_s is None:
@@ -69,7 +70,8 @@ class Timeline:
             self._intervals.append(self.real_s - self._moved_at_s)
             self._moved_at_s = self.real_s
         standing_s = self.real_s - self._moved_at_s
-        self.stopped = not now.clock_s or (
+        never_published = not now.clock_s  # ROS time is zero until the first /clock
+        self.stopped = never_published or (
             standing_s > STOPPED_S and standing_s > STOPPED_INTERVALS * median(self._intervals)
         )
 
@@ -77,13 +79,18 @@ class Timeline:
 class SensorClock:
     """Compares one sensor's stamps with the times at which its messages arrive.
 
-    The sensor may keep another clock, so a constant offset proves nothing. But when the offset
-    grows beyond the smallest that it has been, the messages have become that much later.
+    - The *offset* is the timeline's time at arrival, less the stamp. The sensor may keep another
+      clock, so its value means nothing.
+    - The *growth* is the offset less the least that it has been. Messages are that much later.
+    - The *age* is the host's clock at arrival, less the stamp. It is the delay itself if the
+      sensor shares that clock.
     """
 
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline
-        self.time_s = 0.0  # the latest stamp, less any forward steps of the sensor's clock
+        self.continuous_stamp = (
+            0.0  # the latest stamp, less any forward steps of the sensor's clock
+        )
         self.delay_growth_s = 0.0
         self.delay_s = 0.0  # the growth, plus the usual delay if the sensor shares our clock
         self._stamp: float | None = None
@@ -116,12 +123,14 @@ class SensorClock:
         elif self._clock_stepped(stamp - self._stamp, waited_s, age_s):
             # If our clock stepped too, the age still shows what happened to the delay meanwhile.
             aged_s = age_s - self._age_s
-            together = abs(aged_s) < abs(stamp - self._stamp - waited_s) / 2
-            self._rebase(offset_s, max(self.delay_growth_s + (aged_s if together else 0.0), 0.0))
+            both_stepped = abs(aged_s) < abs(stamp - self._stamp - waited_s) / 2
+            self._rebase(
+                offset_s, max(self.delay_growth_s + (aged_s if both_stepped else 0.0), 0.0)
+            )
         elif stamp > self._stamp:
             self._periods.append(stamp - self._stamp)
         self._stamp, self._age_s, self._arrival_s = stamp, age_s, self._timeline.time_s
-        self.time_s = stamp - self._stepped_s
+        self.continuous_stamp = stamp - self._stepped_s
 
         # One early message may be a fluke, so it takes three to lower the least offset.
         self._offsets.append(offset_s)
@@ -130,15 +139,15 @@ class SensorClock:
         )
         growth_s = max(offset_s - self._least_offset_s, 0.0)
         if self._usual_age_s is not None:
-            # On a shared clock the age is the better witness: a step of that clock changes the
-            # offset, and leaves the age as it was.
+            # On a shared clock, trust the age over the offset. A small step of that clock changes
+            # the offset as a delay would, but leaves the age as it was.
             extra_age_s = age_s - self._usual_age_s
             if -AGE_JITTER_S < extra_age_s < growth_s - AGE_JITTER_S:
                 growth_s = max(extra_age_s, 0.0)
                 self._rebase(offset_s, growth_s)
 
         self.delay_growth_s = self.delay_s = growth_s
-        if EARLIEST_AGE_S <= age_s - growth_s <= LATEST_AGE_S:
+        if MIN_AGE_S <= age_s - growth_s <= MAX_AGE_S:
             self._usual_age_s = age_s - growth_s
             self.delay_s = max(age_s, growth_s)
 
@@ -148,7 +157,7 @@ class SensorClock:
         self._offsets.clear()
 
     def _clock_stepped(self, stamp_change_s: float, waited_s: float, age_s: float) -> bool:
-        """Whether the sensor's clock has been set. A forward step is left out of `time_s`."""
+        """Whether the sensor's clock has been set. A forward step is noted in `_stepped_s`."""
         if stamp_change_s > waited_s + self.delay_growth_s + STAMP_STEP_S:
             self._stepped_s += stamp_change_s - max(waited_s, self.period_s)
             return True

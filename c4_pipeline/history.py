@@ -22,7 +22,7 @@ class PoseHistory:
 
     def __init__(self) -> None:
         self._readings: deque[Reading] = deque(maxlen=MAX_READINGS)
-        self._has_news = False
+        self._has_new_reading = False
         self._first_frame_stamp = 0.0  # of the first frame since the newest reading came
 
     @property
@@ -39,7 +39,7 @@ class PoseHistory:
         if self._readings and stamp < self._readings[-1].stamp:
             self._readings.clear()  # the clock went back
         self._readings.append(Reading(stamp, pose))
-        self._has_news = True
+        self._has_new_reading = True
         while self._readings[0].stamp < stamp - KEPT_S:
             self._readings.popleft()
 
@@ -50,8 +50,8 @@ class PoseHistory:
         """
         if not self._readings:
             return None
-        if self._has_news:
-            self._has_news, self._first_frame_stamp = False, stamp
+        if self._has_new_reading:
+            self._has_new_reading, self._first_frame_stamp = False, stamp
         newest = self._readings[-1]
         if -MAX_GAP_S <= newest.stamp - self._first_frame_stamp <= MAX_LAG_S:
             return self.at(stamp)

@@ -13,7 +13,7 @@ JUMP_ANGLE, JUMP_ANGLE_PER_S = 0.2, 3.0
 MAX_ACCELERATION = 4.0  # m/s²
 MAX_SPEED = 4.0  # m/s, allowed for until the speed is known
 VELOCITY_WINDOW_S = 0.1
-LONGEST_STEP_S = 0.7  # the robot stops when odometry ceases, so a longer gap allows no more
+LONGEST_STEP_S = 0.7  # caps the time that the tolerances grow with, as the robot stops in a gap
 AT_ORIGIN_M = 0.01  # a driver that comes back at its origin has been restarted
 
 
@@ -27,8 +27,8 @@ class Odometry:
         self.jumped_at_s = -math.inf  # on the timeline
         self.smooth_from_odom = Pose()  # takes the driver's frame into that of `history`
         self._window_start: Reading | None = None
-        self._velocity: Pose | None = None  # the step that one second would bring
-        self._has_news = False
+        self._velocity: Pose | None = None  # the twist in the base frame, as its step in a second
+        self._has_new_reading = False
 
     def add(self, stamp: float, odom_from_base: Pose) -> None:
         """Record a reading. One that is not finite is ignored."""
@@ -48,13 +48,13 @@ class Odometry:
                     self.jumped_at_s = self._timeline.time_s
         self.history.add(stamp, pose)
         self._measure_velocity(Reading(stamp, pose))
-        self._has_news = True
+        self._has_new_reading = True
 
     def note_arrivals(self) -> None:
         """Give the readings that were added since the last call the timeline's present time."""
-        if self._has_news and (newest := self.history.newest):
+        if self._has_new_reading and (newest := self.history.newest):
             self.clock.add(newest.stamp)
-        self._has_news = False
+        self._has_new_reading = False
 
     def _is_jump(self, last: Pose, pose: Pose, seconds: float) -> bool:
         step, predicted = last.inverse() @ pose, self._predicted_step(seconds)

@@ -24,7 +24,7 @@ class DetectorSettings(Settings):
     )
     threshold: float = setting(
         0.2,
-        "The lowest score that reaches the tracker. One under 0.3 keeps a track but starts none.",
+        "The lowest score kept from the detector. One under 0.3 keeps a track but starts none.",
         "",
         (0, 1),
     )
@@ -39,7 +39,7 @@ class PeopleFinder:
         self._scheduler = RoiScheduler()
 
     def find(
-        self, frame: Frame, scene: Scene, time_s: float, given_boxes: Array | None = None
+        self, frame: Frame, scene: Scene, time_s: float, external_boxes: Array | None = None
     ) -> Array:
         """Return the frame's `DETECTION` rows. Another detector's (N, 5) boxes may be given."""
         by_depth = scene.search_area is SearchArea.HYPOTHESES
@@ -49,10 +49,10 @@ class PeopleFinder:
         )
         if by_depth and not len(scene.hypotheses):
             return rows(DETECTION)
-        if given_boxes is None:
+        if external_boxes is None:
             boxes = self._detector.detect(frame.image, threshold, regions.boxes, regions.strip)
         else:
-            boxes = clipped(given_boxes, camera.width, camera.height)
+            boxes = clipped(external_boxes, camera.width, camera.height)
             boxes = boxes[(boxes[:, 2:4] >= MIN_BOX_SIDE).all(axis=1) & (boxes[:, 4] >= threshold)]
 
         if by_depth:

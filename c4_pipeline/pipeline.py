@@ -16,7 +16,7 @@ from c4_follower.navigation.safety import SafetySettings
 from c4_follower.tracking.measurements import MAX_WALL
 from c4_follower.tracking.tracker import Tracker, TrackerSettings
 from c4_pipeline.clocks import Instant, SensorClock, Timeline
-from c4_pipeline.health.camera_check import CameraChecker, Wanted
+from c4_pipeline.health.camera_check import CameraChecker, RequestedChecks
 from c4_pipeline.people import DetectorSettings, PeopleFinder
 from c4_pipeline.result import Decision, Result
 from c4_pipeline.robot_state import RobotState
@@ -39,7 +39,7 @@ SETTINGS: tuple[type[Settings], ...] = (
 
 
 def pipeline_settings(values: Mapping[str, Any]) -> dict[str, Any]:
-    """Leave out the settings of the ROS edge, which `Pipeline` would refuse."""
+    """Leave out the settings that concern only ROS, which `Pipeline` would refuse."""
     names = {name for group in SETTINGS for name in group.declarations()}
     return {name: value for name, value in values.items() if name in names}
 
@@ -58,7 +58,7 @@ class Pipeline:
         self.mount = self.settings(MountSettings)
         self._timeline = Timeline()
         self._camera_clock = SensorClock(self._timeline)
-        self.robot = RobotState(self.mount, self._timeline)
+        self.robot_state = RobotState(self.mount, self._timeline)
 
         self._scenes = SceneFinder(self.settings(SceneSettings))
         if "detector" in stages:
@@ -73,7 +73,7 @@ class Pipeline:
             follower,
             self._timeline,
             self._camera_clock,
-            self.robot,
+            self.robot_state,
         )
         self._stages = {name: getattr(self, f"_run_{name}") for name in STAGES if name in stages}
         # If the follower runs in another process, this says whether it is enabled there.
@@ -94,7 +94,7 @@ class Pipeline:
         """Fill in the parts of a result that this pipeline's stages make."""
         self._advance(now or Instant(result.stamp))
         self._camera_clock.add(result.stamp)
-        result.motion = self.robot.motion_at(result.stamp)
+        result.robot_pose = self.robot_state.pose_at(result.stamp)
         for name, run_stage in self._stages.items():
             started = time.perf_counter()
             run_stage(result)
@@ -116,29 +116,32 @@ class Pipeline:
     def _run_stereo(self, result: Result) -> None:
         assert result.frame
         enabled = self.supervisor.enabled or self.enabled_elsewhere
-        result.scene = self._scenes.find(result.frame, enabled, self._camera_clock.time_s)
+        result.scene = self._scenes.find(result.frame, enabled, self._camera_clock.continuous_stamp)
 
     def _run_detector(self, result: Result) -> None:
         assert result.frame
         result.detections = self._people.find(
-            result.frame, result.scene, self._camera_clock.time_s, result.given_boxes
+            result.frame, result.scene, self._camera_clock.continuous_stamp, result.external_boxes
         )
 
     def _run_camera_check(self, result: Result) -> None:
         assert result.frame
         scene, people = result.scene, result.detections["box"]
-        wanted = self.supervisor.health.wanted
+        requested = self.supervisor.health.requested_checks
         if "follower" not in self._stages:  # so its needs are not known here
-            wanted = Wanted(noise=True, view_motion=self.enabled_elsewhere)
-        if wanted.view_motion and scene.search_area is SearchArea.HYPOTHESES:
+            requested = RequestedChecks(noise=True, view_motion=self.enabled_elsewhere)
+        if requested.view_motion and scene.search_area is SearchArea.HYPOTHESES:
             people = scene.hypotheses["box"][scene.hypotheses["wall"] < MAX_WALL]
         result.camera_check = self._camera_checker.check(
-            result.frame, self._camera_clock.time_s, scene.ground, people, wanted
+            result.frame, self._camera_clock.continuous_stamp, scene.ground, people, requested
         )
 
     def _run_tracker(self, result: Result) -> None:
         result.tracks = self._tracker.update(
-            self._camera_clock.time_s, result.detections, result.scene.hypotheses, result.motion
+            self._camera_clock.continuous_stamp,
+            result.detections,
+            result.scene.hypotheses,
+            result.robot_pose,
         )
 
     def _run_follower(self, result: Result) -> None:
@@ -146,18 +149,18 @@ class Pipeline:
 
     def _advance(self, now: Instant) -> None:
         self._timeline.advance(now)
-        self.robot.note_arrivals()
+        self.robot_state.note_arrivals()
 
     # The robot's own sensors. Each reading is handed in as it arrives, with its stamp in seconds.
 
     def add_odometry(self, stamp: float, odom_from_base: Pose) -> None:
-        self.robot.add_odometry(stamp, odom_from_base)
+        self.robot_state.add_odometry(stamp, odom_from_base)
 
     def add_pan(self, stamp: float, angle: float) -> None:
-        self.robot.add_pan(stamp, angle)
+        self.robot_state.add_pan(stamp, angle)
 
     def add_scan(self, scan: Scan) -> None:
-        self.robot.add_scan(scan)
+        self.robot_state.add_scan(scan)
 
     # The controls. `Supervisor` describes them.
 

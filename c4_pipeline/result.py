@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from c4_core.arrays import Array
 from c4_core.command import Command
 from c4_core.rows import DETECTION, TRACK, rows
-from c4_follower.robot_pose import Motion
+from c4_follower.robot_pose import RobotPose
 from c4_follower.states import MOVING, Reason, State
 from c4_pipeline.health.camera_check import CameraCheck
 from c4_stereo.frame import Frame
@@ -28,11 +28,11 @@ class Decision:
 
     @property
     def may_move(self) -> bool:
-        """Whether the command may be other than zero. The pan angle is to be sent only then."""
+        """Whether it is pursuing the target, blocked or not. Otherwise the velocity is zero."""
         return self.state in MOVING
 
 
-DISABLED, _UNCHECKED, _NO_MOTION = Decision(), CameraCheck(), Motion()
+DISABLED, _UNCHECKED, _NO_MOTION = Decision(), CameraCheck(), RobotPose()
 
 
 @dataclass
@@ -42,11 +42,11 @@ class Result:
     stamp_ns: int
     frame: Frame | None = None  # the pixels do not reach a separate tracker or follower node
     frame_id: str = ""  # the camera's
-    given_boxes: Array | None = None  # (N, 5) from another detector, in place of ours
+    external_boxes: Array | None = None  # (N, 5) from another detector, in place of ours
     scene: Scene = field(default_factory=Scene)
     detections: Array = field(default_factory=lambda: rows(DETECTION))
     camera_check: CameraCheck = _UNCHECKED
-    motion: Motion = _NO_MOTION
+    robot_pose: RobotPose = _NO_MOTION
     tracks: Array = field(default_factory=lambda: rows(TRACK))
     decision: Decision = DISABLED
     stage_seconds: dict[str, float] = field(default_factory=dict)  # of the stages that have run

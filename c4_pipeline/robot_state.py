@@ -7,7 +7,7 @@ from c4_core.laser import Scan
 from c4_core.pose import Pose
 from c4_follower.mount import MountSettings
 from c4_follower.observation import ScanObservation
-from c4_follower.robot_pose import Motion
+from c4_follower.robot_pose import RobotPose
 from c4_pipeline.clocks import SensorClock, Timeline
 from c4_pipeline.health.freeze import ScanFreezeMonitor
 from c4_pipeline.history import MAX_GAP_S, PoseHistory
@@ -39,7 +39,7 @@ class RobotState:
         self.odometry = Odometry(timeline)
         self.pan = PoseHistory()
         self.lasers: dict[str, Laser] = {}  # by frame
-        self._motion = Motion()
+        self._robot_pose = RobotPose()
 
     def add_odometry(self, stamp: float, odom_from_base: Pose) -> None:
         self.odometry.add(stamp or self._timeline.clock_s, odom_from_base)
@@ -72,17 +72,17 @@ class RobotState:
                 laser.clock.add(laser.scan.stamp or self._timeline.clock_s)
                 laser.arrived = True
 
-    def motion_at(self, frame_stamp: float) -> Motion:
+    def pose_at(self, frame_stamp: float) -> RobotPose:
         """The robot's pose and pan angle when a frame was taken."""
         pan = self.pan.for_frame(frame_stamp)
-        self._motion = Motion(
+        self._robot_pose = RobotPose(
             self.odometry.history.for_frame(frame_stamp), pan.yaw if pan else None
         )
-        return self._motion
+        return self._robot_pose
 
     def base_from_odom(self) -> Pose | None:
         """Takes points from the odometry driver's own frame to the base's, at the last frame."""
-        pose = self._motion.odom_from_base
+        pose = self._robot_pose.odom_from_base
         return pose.inverse() @ self.odometry.smooth_from_odom if pose else None
 
     def take_scans(self, frame_delay_s: float, use_odometry: bool) -> list[ScanObservation]:

@@ -8,7 +8,7 @@ import numpy as np
 from c4_core.arrays import Array
 from c4_detector.grouping import overlaps_any
 
-SWEEP_S = 0.22  # the whole view is searched within this, which is a frame less than 0.3 s
+SWEEP_S = 0.22  # the whole view is searched within this, which is 0.3 s less one 15 Hz frame
 MAX_STRIPS = 4
 WATCH_S = 0.6  # a region is searched in every frame for this long after a detection in it
 MAX_WATCHED = 4  # depth alone carries the further people from one sweep to the next
@@ -17,7 +17,7 @@ SWEEP_END, LAST_MIDDLE = 0.999, 0.998  # just short of the right edge, as shares
 
 
 class Regions(NamedTuple):
-    """The `hypotheses` and `strip` of `Detector.detect`. With neither, it searches everywhere."""
+    """Where `Detector.detect` is to search: its `hypotheses` and `strip`. Neither means all."""
 
     boxes: Array | None = None
     strip: tuple[float, float] | None = None

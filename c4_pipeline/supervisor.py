@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from c4_core.settings import Settings, setting
 from c4_follower.follower import Follower, Proposal
 from c4_follower.observation import DepthObservation, Observation
-from c4_follower.robot_pose import Motion
+from c4_follower.robot_pose import RobotPose
 from c4_follower.states import MOVING, Reason, State
 from c4_pipeline.clocks import SensorClock, Timeline
-from c4_pipeline.health.frame_interval import DriveInterval
+from c4_pipeline.health.frame_interval import FrameInterval
 from c4_pipeline.health.sensors import Fault, SensorHealth
 from c4_pipeline.result import DISABLED, Decision, Result
 from c4_pipeline.robot_state import RobotState
@@ -17,7 +17,7 @@ from c4_pipeline.robot_state import RobotState
 DEADMAN_TIMEOUT_S = 0.3  # the joy node repeats itself at 20 Hz, so silence is a lost joystick
 RELEASE_ZERO_S = 0.3  # of zeros before the base is left to others
 RESPAWN_ZERO_S = 1.0  # longer, since the base may be discovered after another subscriber
-FRAMES_WITHOUT_CLOCK = 5  # so many show that only the clock has stopped, and not the simulator
+FRAMES_WITHOUT_CLOCK = 5  # this many frames with no new /clock are a fault, and not a pause
 
 
 @dataclass
@@ -48,26 +48,26 @@ class Supervisor:
         settings: SupervisorSettings,
         follower: Follower,
         timeline: Timeline,
-        camera: SensorClock,
-        robot: RobotState,
+        camera_clock: SensorClock,
+        robot_state: RobotState,
     ) -> None:
         self.settings, self.follower = settings, follower
-        self._timeline, self._camera, self._robot = timeline, camera, robot
-        self.health = SensorHealth(follower.safety, timeline, camera, robot)
+        self._timeline, self._camera_clock, self._robot_state = timeline, camera_clock, robot_state
+        self.health = SensorHealth(follower.safety, timeline, camera_clock, robot_state)
         self.enabled = False
         self.decision = DISABLED  # the latest
-        self.base_listening = True  # set this while it is known whether commands are received
+        self.base_listening = True  # whether cmd_vel has a subscriber; the caller keeps it current
         self._autostart = settings.autostart and not settings.respawned
-        self._owes_zero = settings.respawned
-        self._changed = False  # by a control, so that `tick` must return the decision
+        self._startup_zero_pending = settings.respawned
+        self._decision_unsent = False  # a control made it, and `tick` has yet to return it
         self._external_faults: dict[Reason, str] = {}
         self._deadman_until_s, self._deadman_pressed = -math.inf, False
         self._frame_s = 0.0  # when the last frame came
         self._watchdog_fed_s = 0.0  # when the watchdog was last fed, or last timed out
-        self._holds_base = False  # it is enabled, and any deadman is held
+        self._owns_cmd_vel = False  # it is enabled, and any deadman is held
         self._decided_s, self._zeros_until_s = 0.0, -math.inf  # in real time
         self._frames_without_clock = 0
-        self._last_motion = Motion()
+        self._last_pose = RobotPose()
 
     # The controls.
 
@@ -87,7 +87,7 @@ class Supervisor:
         if self.enabled:
             self.enabled = False
             self.follower.forget_target()
-            self.health.odometry.reset()
+            self.health.stuck_odometry.reset()
             self._stop_for_control()
 
     def reset(self) -> None:
@@ -139,7 +139,7 @@ class Supervisor:
                 return self._stop(State.FAULT, *fault)
             if not self._deadman_held:
                 return self._stop_for_deadman()
-        changed, self._changed = self._changed, False
+        changed, self._decision_unsent = self._decision_unsent, False
         return self.decision if changed else None
 
     def shut_down(self) -> Decision:
@@ -156,11 +156,11 @@ class Supervisor:
         if self._autostart:
             self.enable()
         self._check_health(result)
-        motion, follower = result.motion, self.follower
-        if motion.pan is not None and not self.decision.may_move:
-            follower.controller.set_pan(motion.pan)
+        robot_pose, follower = result.robot_pose, self.follower
+        if robot_pose.pan is not None and not self.decision.may_move:
+            follower.controller.set_pan(robot_pose.pan)
 
-        fault, no_pan = self._fault(), follower.mount.pan and motion.pan is None
+        fault, no_pan = self._fault(), follower.mount.pan and robot_pose.pan is None
         if no_pan and not fault:
             message = f"joint_states has no recent {follower.mount.pan_joint}"
             fault = Fault(Reason.PAN_TIMEOUT, message)
@@ -193,25 +193,33 @@ class Supervisor:
         seconds = min(now_s - self._frame_s, self.follower.safety.input_timeout)
         self._frame_s = now_s
 
-        obeyed = self.base_listening and not self.settings.recorded_input
-        interval = DriveInterval(
-            seconds, self.decision.command, obeyed, result.motion, self._last_motion
+        closed_loop = self.base_listening and not self.settings.recorded_input
+        interval = FrameInterval(
+            seconds, self.decision.command, closed_loop, result.robot_pose, self._last_pose
         )
-        self._last_motion = result.motion
+        self._last_pose = result.robot_pose
         self.health.update(result.camera_check, interval)
-        if self.health.odometry.missed_motion:
+        if self.health.stuck_odometry.drove_unrecorded:
             self.follower.detach_odometry()
 
     def _observation(self, result: Result) -> Observation:
-        trusted = not self.health.odometry.in_doubt
-        motion = result.motion if trusted else Motion(None, result.motion.pan)
-        depth, delay_s = None, self._camera.delay_s
+        trusted = not self.health.stuck_odometry.use_dead_reckoning
+        robot_pose = result.robot_pose if trusted else RobotPose(None, result.robot_pose.pan)
+        depth, delay_s = None, self._camera_clock.delay_s
         if result.scene.has_depth:
             depth = DepthObservation(result.scene.obstacles, result.camera_check.depth.repeated)
-        scans = self._robot.take_scans(delay_s, use_odometry=motion.odom_from_base is not None)
-        lasers = self._robot.lasers.keys()
+        scans = self._robot_state.take_scans(
+            delay_s, use_odometry=robot_pose.odom_from_base is not None
+        )
+        lasers = self._robot_state.lasers.keys()
         return Observation(
-            self._camera.time_s, result.tracks, motion, depth, scans, lasers, delay_s
+            self._camera_clock.continuous_stamp,
+            result.tracks,
+            robot_pose,
+            depth,
+            scans,
+            lasers,
+            delay_s,
         )
 
     def _fault(self) -> Fault | None:
@@ -220,7 +228,7 @@ class Supervisor:
         return self.health.fault()
 
     def _count_time_without_frames(self) -> None:
-        self.follower.wait(self._timeline.time_s - self._watchdog_fed_s)
+        self.follower.add_time_without_frames(self._timeline.time_s - self._watchdog_fed_s)
         self._watchdog_fed_s = self._timeline.time_s
 
     def _note_deadman(self) -> None:
@@ -240,7 +248,7 @@ class Supervisor:
             self._stop(State.FAULT, self.decision.reason, self.decision.message)
         else:
             self._stop(State.WAITING, Reason.CHOOSING_TARGET, "choosing a target")
-        self._changed = True
+        self._decision_unsent = True
 
     def _stop_for_deadman(self) -> Decision:
         message = f"hold joy button {self.settings.joy_button} to drive"
@@ -260,17 +268,21 @@ class Supervisor:
         return self._issue(Proposal(state, reason, message, self.follower.controller.command))
 
     def _issue(self, proposal: Proposal) -> Decision:
-        """Make a proposal the decision. Every command that gets out passes through here."""
+        """Make a proposal the decision. Every command that gets out passes through here.
+
+        The velocity is to be sent in three cases: while we own `cmd_vel`; for a short time after
+        giving it up or after a respawn, when it is a zero; and if such a zero has yet to be sent.
+        """
         now_s = self._decided_s = self._timeline.real_s
-        held_base, self._holds_base = self._holds_base, self.enabled and self._deadman_held
-        if self._holds_base:
-            self._owes_zero = False
-        elif self._owes_zero and self.base_listening:
-            self._zeros_until_s, self._owes_zero = now_s + RESPAWN_ZERO_S, False
-        elif held_base:
+        owned, self._owns_cmd_vel = self._owns_cmd_vel, self.enabled and self._deadman_held
+        if self._owns_cmd_vel:
+            self._startup_zero_pending = False
+        elif self._startup_zero_pending and self.base_listening:
+            self._zeros_until_s, self._startup_zero_pending = now_s + RESPAWN_ZERO_S, False
+        elif owned:
             self._zeros_until_s = now_s + RELEASE_ZERO_S
-        zero_unsent = self._changed and self.decision.send_velocity
-        send = self._holds_base or now_s < self._zeros_until_s or zero_unsent
+        zero_unsent = self._decision_unsent and self.decision.send_velocity
+        send = self._owns_cmd_vel or now_s < self._zeros_until_s or zero_unsent
         self.decision = Decision(*proposal, self.follower.target_id, send)
-        self._changed = False
+        self._decision_unsent = False
         return self.decision

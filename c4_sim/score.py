@@ -15,7 +15,7 @@ SAME_PERSON_M = 0.5
 
 @dataclass
 class Score:
-    """A run succeeds if it ends near the right person, with no contact and no wrong person."""
+    """One run's score. It succeeds if it ends near the target, with no contact or wrong person."""
 
     robot_radius: float
     follow_distance: float

@@ -44,7 +44,9 @@ MIN_SCORE_GAIN = 0.04
 SWITCH_S = 0.5  # a better plane must persist for this long
 SWITCH_UP_S = 10.0  # and for this long if it is higher, since it is then more likely a table
 SWITCH_UP_RISE_M = 0.15
-SETTLED_S = 2.0  # once the floor has been tracked for this long, driving holds its height...
+SETTLED_S = (
+    2.0  # once the floor has been tracked for this long, its height is held while enabled...
+)
 HELD_HEIGHT_M = 0.08  # ...to within this
 MAX_FRAME_GAP_S = 0.5  # a longer gap counts as only this much tracking
 
@@ -97,10 +99,10 @@ class FloorTracker:
         self._candidate: Ground | None = None  # a better plane, which has yet to persist
         self._candidate_since = 0.0
 
-    def update(self, cloud: Array, stamp: float, driving: bool = False) -> Ground | None:
+    def update(self, cloud: Array, stamp: float, enabled: bool = False) -> Ground | None:
         """Takes in (3, N) points. A frame that shows no floor leaves the plane as it was.
 
-        While `driving`, the height is held: the foot of a staircase must not become the floor.
+        While `enabled`, the height is held: the foot of a staircase must not become the floor.
         """
         if stamp < self._stamp:
             self._last_search, self._candidate = -math.inf, None
@@ -124,7 +126,7 @@ class FloorTracker:
             self._candidate = None
         elif stamp - self._last_search >= SEARCH_PERIOD_S:
             self._last_search = stamp
-            hold_height = driving and self._tracked_s > SETTLED_S
+            hold_height = enabled and self._tracked_s > SETTLED_S
             self._search(self.ground, score, points, hold_height)
         return self.ground
 

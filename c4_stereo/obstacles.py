@@ -10,7 +10,7 @@ from c4_stereo.depth import BOTTOM_MARGIN, Cloud
 from c4_stereo.ground import Ground
 from c4_stereo.height_map import MIN_OBJECT_HEIGHT_M
 
-RAYS, SLOPE_STEP = 128, 0.025  # a ray's slope is left over forward: 58 degrees to either side
+RAYS, SLOPE_STEP = 128, 0.025  # a ray's slope is its y over x: 58 degrees to either side
 RINGS, RANGE_STEP_M = 80, 0.05
 MIN_OBSTACLE_AREA_M2 = 0.001  # 5 cm of a chair leg
 MAX_SAMPLE_AREA_M2 = MIN_OBSTACLE_AREA_M2 / 2.5  # so an obstacle takes three, however far away

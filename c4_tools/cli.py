@@ -123,7 +123,7 @@ def _build_parser() -> ArgumentParser:
     evaluate.add_argument("--grey", action="store_true", help="take the colour out first")
     evaluate.add_argument("--plot", type=Path, default=Path("out/eval.png"), metavar="FILE")
 
-    bench = command("bench", "time every stage and interface, beside a peer")
+    bench = command("bench", "time every stage and interface, against FastestDet")
     bench.add_argument("input", nargs="?", type=Path, help="bag, video or folder; else a suite")
     bench.add_argument("--profile", choices=("host", "embedded"), default="host")
     bench.add_argument("--size", type=_image_size, metavar="WxH", help="only this size")

@@ -8,7 +8,7 @@ from c4_bringup.interface import CONTROLS, FIELDS, OUTPUTS, Topic
 from c4_bringup.settings import (
     TUNABLE,
     DriveSettings,
-    GivenBoxSettings,
+    ExternalDetectorSettings,
     LaunchSettings,
     TopicSettings,
 )
@@ -42,7 +42,7 @@ SECTIONS: dict[str, tuple[type[Settings], ...]] = {
     "Launch": (LaunchSettings,),
     "Camera (`c4_stereo`)": (CameraSettings, SceneSettings),
     "Mount (`c4_tracker`, `c4_follower`)": (MountSettings,),
-    "Detector (`c4_detector`)": (DetectorSettings, GivenBoxSettings),
+    "Detector (`c4_detector`)": (DetectorSettings, ExternalDetectorSettings),
     "Tracker (`c4_tracker`)": (TrackerSettings,),
     "Control (`c4_follower`)": (ControlSettings,),
     "Safety and driving (`c4_follower`)": (SafetySettings, SupervisorSettings, DriveSettings),
@@ -51,8 +51,9 @@ SECTIONS: dict[str, tuple[type[Settings], ...]] = {
 }
 TOPICS = """# Topics and services
 
-Names are relative, so `namespace:=` moves them all. Clouds, poses, markers and images are built
-only while someone listens. Inputs take their publisher's type and reliability. To fix a policy,
+Names other than `/diagnostics` are relative, so `namespace:=` moves them. Clouds, poses, markers
+and images are built only while someone subscribes. The camera's topics take their publisher's type
+and reliability, and the robot's are best effort. To force a QoS policy,
 use ROS's `qos_overrides./TOPIC.publisher|subscription.reliability|durability|depth`, as an
 argument or in the parameter file.
 
@@ -85,7 +86,7 @@ def _types(names: Iterable[str]) -> str:
 def settings_page() -> str:
     def lines(groups: Iterable[type[Settings]]) -> Iterable[Iterable[str]]:
         for name, each in (item for group in groups for item in group.declarations().items()):
-            default = str(each.default).lower() if each.default != "" else "none"
+            default = str(each.default).lower() if each.default != "" else "(empty)"
             label = f"`{name}` *live*" if name in TUNABLE else f"`{name}`"
             yield label, default, each.allowed, each.meaning
 
@@ -95,11 +96,23 @@ def settings_page() -> str:
 
 def topics_page() -> str:
     inputs = [
-        (f"`{name}`", f"`{each.default}`" if each.default else "none", _types(kinds), each.meaning)
+        (
+            f"`{name}`",
+            f"`{each.default}`" if each.default else "(empty)",
+            _types(kinds),
+            each.meaning,
+        )
         for name, each in TopicSettings.declarations().items()
         if (kinds := TYPES_OF.get(name.removesuffix("_topic")))
     ]
-    inputs.append(("", "`tf_static`, `tf`", _types([TF]), "Else `/tf_static`, `/tf`: the mounts."))
+    inputs.append(
+        (
+            "",
+            "`tf_static`, `tf`",
+            _types([TF]),
+            "The sensors' poses. If these are not published, the global topics.",
+        )
+    )
     named = (
         (
             f"`{name}`",

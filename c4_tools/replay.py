@@ -25,12 +25,12 @@ def offline_values(words: Iterable[str]) -> dict[str, Any]:
 
 
 class Replay:
-    """A pipeline whose time is the frames' stamps. The robot's messages go to `robot`."""
+    """A pipeline whose time is the frames' stamps. The robot's messages go to `decoder`."""
 
     def __init__(self, values: Mapping[str, Any]) -> None:
         values = RECORDING_DEFAULTS | dict(values) | NO_OPERATOR
         self.pipeline = Pipeline(**pipeline_settings(values))
-        self.robot = RobotDecoder(self.pipeline, values)
+        self.decoder = RobotDecoder(self.pipeline, values)
         self.skipped: Counter[str] = Counter()  # by cause
         self.count = 0
 
@@ -40,7 +40,7 @@ class Replay:
             try:
                 if isinstance(frame, InputError):
                     raise frame
-                self.robot.place_camera(frame.frame_id)
+                self.decoder.place_camera(frame.frame_id)
                 result = self.pipeline.step(frame)
             except InputError as error:
                 self.skipped[str(error)] += 1

@@ -12,7 +12,7 @@ if not any(ROOT.glob("c4_detector/_loops.*so")):
     sys.path[:] = [each for each in sys.path if Path(each).resolve() != ROOT.resolve()]
 
 dds = import_module("c4_bringup.dds")
-os.environ.update(dds.private_dds() | dds.large_frames())
+os.environ.update(dds.private_dds() | dds.large_message_environment())
 import_module("c4_io.program").configure_libraries()  # before anything loads OpenCV
 kernels = import_module("c4_detector.kernels")
 settings.register_profile(

@@ -1,1 +1,1 @@
-"""The ROS 2 nodes. They convert messages, run the pipeline and publish, and decide nothing."""
+"""The ROS 2 nodes. They convert messages, run the pipeline and publish its decisions."""

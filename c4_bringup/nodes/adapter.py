@@ -1,4 +1,4 @@
-"""What the four nodes have in common: they publish their part of each result, and diagnostics."""
+"""The base of the four adapters, each of which connects one stage to its ROS node."""
 
 import time
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Protocol
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
-from c4_bringup.nodes.c4_node import SuiteNode
+from c4_bringup.nodes.c4_node import C4Node
 from c4_bringup.nodes.meter import Meter
 from c4_bringup.nodes.types import build
 from c4_io.messages.outputs import Factories
@@ -32,14 +32,14 @@ class FrameSource(Protocol):
 
 
 @dataclass
-class Process:
+class ProcessContext:
     """What the nodes of one process share."""
 
-    nodes: list[SuiteNode]
+    nodes: list[C4Node]
     pipeline: Pipeline
-    robot: RobotDecoder
-    given: dict[str, Any]  # the settings that the user gave
-    source: FrameSource | None = None  # the first node sets it
+    decoder: RobotDecoder
+    user_settings: dict[str, Any]
+    frames: FrameSource | None = None  # the first adapter sets it
 
     def now(self) -> Instant:
         """The time to pass to the pipeline: that of `/clock` with `use_sim_time`."""
@@ -58,25 +58,25 @@ class Process:
         return next(filter(None, (node.why_no_frames for node in self.nodes)), "")
 
 
-class StageNode:
-    """One node's parameters, topics and services, on its rclpy node `ros`."""
+class StageAdapter:
+    """Declares one stage's parameters and topics on `node`, and publishes its part of a result."""
 
     stage: ClassVar[str]
 
-    def __init__(self, ros: SuiteNode, process: Process) -> None:
-        self.ros, self.process, self.pipeline = ros, process, process.pipeline
+    def __init__(self, node: C4Node, process: ProcessContext) -> None:
+        self.node, self.process, self.pipeline = node, process, process.pipeline
         self._meter = Meter()
-        self._diagnostics = ros.publisher("/diagnostics", DIAGNOSTICS_DEPTH)
-        ros.every(DIAGNOSTICS_PERIOD_S, self.publish_diagnostics)
+        self._diagnostics = node.publisher("/diagnostics", DIAGNOSTICS_DEPTH)
+        node.every(DIAGNOSTICS_PERIOD_S, self.publish_diagnostics)
 
     def prepare(self, result: Result) -> None:
         """Called before the pipeline runs. It may refuse the frame with an `InputError`."""
 
     def publish(self, result: Result, latency_s: float) -> None:
         """Called when the pipeline has finished a frame, `latency_s` after its stamp."""
-        self.ros.error = ""
+        self.node.error = ""
         self._meter.add(result.stage_seconds[self.stage], latency_s)
-        self.ros.publish_outputs(lambda: self.outputs(result))
+        self.node.publish_outputs(lambda: self.outputs(result))
 
     def outputs(self, result: Result) -> Factories:
         raise NotImplementedError
@@ -85,12 +85,12 @@ class StageNode:
         """The level and the message of the diagnostics."""
         if cause := self.process.why_no_frames:
             return DiagnosticStatus.ERROR, cause
-        if self.ros.warnings or not self._meter.frames:
-            return DiagnosticStatus.WARN, self.ros.warnings or "no frames yet"
+        if self.node.warnings or not self._meter.frames:
+            return DiagnosticStatus.WARN, self.node.warnings or "no frames yet"
         return DiagnosticStatus.OK, "running"
 
     def diagnostic_values(self) -> dict[str, str]:
-        source = self.process.source
+        source = self.process.frames
         return self._meter.values(source.frames_sent if source else 0)
 
     def publish_diagnostics(self) -> None:
@@ -99,10 +99,10 @@ class StageNode:
         level, message = self.status()
         status = DiagnosticStatus(
             level=level,
-            name=self.ros.get_fully_qualified_name(),
+            name=self.node.get_fully_qualified_name(),
             message=message,
             hardware_id="c4",
             values=[KeyValue(key=k, value=v) for k, v in self.diagnostic_values().items()],
         )
-        header = build.header(self.ros.get_clock().now().nanoseconds, "")
+        header = build.header(self.node.get_clock().now().nanoseconds, "")
         self._diagnostics.publish(DiagnosticArray(header=header, status=[status]))

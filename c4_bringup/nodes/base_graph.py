@@ -15,7 +15,7 @@ class TypeMatch(NamedTuple):
     problem: str = ""
 
 
-def bases_on(node: Node, topic: str) -> list[Any]:
+def cmd_vel_subscribers(node: Node, topic: str) -> list[Any]:
     """The subscribers that could carry out a command."""
     return [
         subscriber
@@ -40,7 +40,7 @@ def match_type(topic: str, cmd_vel_type: str, bases: list[Any]) -> TypeMatch:
     return TypeMatch(taken[0] if taken else "")
 
 
-def why_unheard(topic: str, bases: list[Any], latched: bool = False) -> str:
+def why_not_received(topic: str, bases: list[Any], latched: bool = False) -> str:
     """Why no base would receive a command, if none would."""
     if not bases:
         return f"no base subscribes to {topic}: start it, or set cmd_vel_topic"

@@ -1,4 +1,4 @@
-"""The rclpy node behind each of the four: subscriptions, periodic tasks, warnings and outputs."""
+"""The class of all four nodes, with polled subscriptions, periodic tasks and lazy outputs."""
 
 import math
 import time
@@ -31,8 +31,8 @@ class _Warning(NamedTuple):
     stops_frames: bool
 
 
-class SuiteNode(SettingsNode):
-    """Housekeeping here runs on the monotonic clock. The supervisor's timeouts do not."""
+class C4Node(SettingsNode):
+    """An rclpy node whose subscriptions and periodic tasks are run by `executor.py`."""
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
@@ -79,7 +79,7 @@ class SuiteNode(SettingsNode):
         **qos: Any,
     ) -> PolledSubscription:
         """Subscribe. A message that the callback refuses is reported, and dropped."""
-        polled = PolledSubscription(partial(self.attempt, callback), polling)
+        polled = PolledSubscription(partial(self.call_guarded, callback), polling)
         self.resubscribe(polled, topic, type_name, **qos)
         self.polled.append(polled)
         return polled
@@ -105,9 +105,9 @@ class SuiteNode(SettingsNode):
         for task in self._tasks:
             if now >= task.due:
                 task.due = now + task.period_s
-                self.attempt(task.action)
+                self.call_guarded(task.action)
 
-    def attempt(self, action: Callable[..., Any], *arguments: Any) -> Any:
+    def call_guarded(self, action: Callable[..., Any], *arguments: Any) -> Any:
         """Return what an action returns, or report its error and return None.
 
         If errors keep frames from getting through, the watchdog stops the robot.
@@ -124,7 +124,7 @@ class SuiteNode(SettingsNode):
             return None
 
     def warn(self, key: object, text: str, stops_frames: bool = False, log: bool = True) -> None:
-        """Set a warning for the diagnostics, which lasts until `key` is given an empty text."""
+        """Replace the diagnostics' warning about `key`. An empty text means that all is well."""
         if not text:
             self._warnings.pop(key, None)
             return

@@ -5,10 +5,10 @@ from functools import partial
 from typing import Any
 
 from c4_bringup.interface import CONTROLS
-from c4_bringup.nodes.adapter import Process
-from c4_bringup.nodes.c4_node import SuiteNode
+from c4_bringup.nodes.adapter import ProcessContext
+from c4_bringup.nodes.c4_node import C4Node
 from c4_bringup.nodes.inputs import listen_to
-from c4_bringup.nodes.qos_matching import Need
+from c4_bringup.nodes.qos_matching import Requirement
 from c4_bringup.nodes.types import message_class
 from c4_core.errors import InputError
 from c4_io.messages.frames import frame_of
@@ -17,9 +17,9 @@ from c4_io.messages.frames import frame_of
 class Controls:
     """Passes each control to the pipeline."""
 
-    def __init__(self, ros: SuiteNode, process: Process, answer: Callable[[], str]) -> None:
+    def __init__(self, node: C4Node, process: ProcessContext, answer: Callable[[], str]) -> None:
         """`answer` sends any decision that a service has led to, and describes the state."""
-        self._pipeline, self._robot, self._answer = process.pipeline, process.robot, answer
+        self._pipeline, self._robot, self._answer = process.pipeline, process.decoder, answer
         pipeline = self._pipeline
         services: dict[str, Callable[[Any], None]] = {
             "c4/enable": lambda request: pipeline.enable(request.data),
@@ -27,14 +27,14 @@ class Controls:
             "c4/clear_map": lambda _: pipeline.clear_map(),
         }
         for name, action in services.items():
-            ros.create_service(
+            node.create_service(
                 message_class(CONTROLS[name].type_name), name, partial(self._serve, action)
             )
         for name, callback in ("c4/select", self._on_select), ("clicked_point", self._on_click):
-            ros.listen(name, CONTROLS[name].type_name, callback)
+            node.listen(name, CONTROLS[name].type_name, callback)
         self._button = pipeline.supervisor.settings.joy_button
         if self._button >= 0:
-            listen_to(ros, "joy", self._on_joy, Need.REQUESTED)
+            listen_to(node, "joy", self._on_joy, Requirement.REQUESTED)
 
     def _serve(self, action: Callable[[Any], None], request: Any, response: Any) -> Any:
         action(request)
@@ -52,7 +52,7 @@ class Controls:
     def _on_click(self, message: Any) -> None:
         frame_id, point = frame_of(message), (message.point.x, message.point.y)
         base_frame = self._pipeline.mount.base_frame
-        base_from_odom = self._pipeline.robot.base_from_odom()
+        base_from_odom = self._pipeline.robot_state.base_from_odom()
         if base_from_odom and frame_id == self._robot.odom_frame:
             point = base_from_odom.point(*point)
         elif frame_id != base_frame:

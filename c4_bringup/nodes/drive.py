@@ -9,14 +9,14 @@ from rclpy.duration import Duration
 
 from c4_bringup.interface import TWISTS
 from c4_bringup.nodes import base_graph
-from c4_bringup.nodes.c4_node import SuiteNode
+from c4_bringup.nodes.c4_node import C4Node
 from c4_bringup.nodes.subscription import PolledSubscription
 from c4_bringup.nodes.types import build
 from c4_bringup.settings import DriveSettings, TopicSettings, topic_names
 from c4_pipeline import Decision, Pipeline, Reason
 
 GRAPH_PERIOD_S = 0.5
-UNHEARD_WARNING_S = 3.0
+NO_SUBSCRIBER_WARNING_S = 3.0
 CONFLICT_WARNING_S = 2.0  # after the last command that was not ours
 REMEMBERED_COMMANDS, ECHO_QUEUE = 30, 10
 ACK_TIMEOUT_S = 0.5
@@ -26,14 +26,14 @@ LINGER_S = 0.1  # a subscriber may discard what it has not yet taken when the pu
 class Drive:
     """Sends the type of twist that the base takes, and warns of others who command it too."""
 
-    def __init__(self, node: SuiteNode, pipeline: Pipeline) -> None:
+    def __init__(self, node: C4Node, pipeline: Pipeline) -> None:
         self._node, self._pipeline = node, pipeline
-        self._cmd_vel_type = node.declare(DriveSettings.pick(node.given)).cmd_vel_type
-        node.declare(TopicSettings.pick(node.given), "cmd_vel_topic")
-        (self._name,) = topic_names("cmd_vel", node.given)
+        self._cmd_vel_type = node.declare(DriveSettings.pick(node.user_settings)).cmd_vel_type
+        node.declare(TopicSettings.pick(node.user_settings), "cmd_vel_topic")
+        (self._name,) = topic_names("cmd_vel", node.user_settings)
         self._advertise("twist" if self._cmd_vel_type == "auto" else self._cmd_vel_type)
         self._pan = node.publisher("pan/commands") if pipeline.mount.pan else None
-        self._has_base, self._heard_at = False, time.monotonic()
+        self._has_subscriber, self._received_at = False, time.monotonic()
         # While others publish on the topic too, we listen, to learn whether they really send.
         self._echo: PolledSubscription | None = None
         self._sent: deque[tuple[float, float]] = deque(maxlen=REMEMBERED_COMMANDS)
@@ -43,10 +43,13 @@ class Drive:
 
     def report_base(self) -> None:
         """Tell the supervisor whether anything receives its commands."""
-        listening = self._has_base if self._echo else self._publisher.get_subscription_count() > 0
+        listening = (
+            self._has_subscriber if self._echo else self._publisher.get_subscription_count() > 0
+        )
         self._pipeline.supervisor.base_listening = listening
 
     def send(self, decision: Decision) -> None:
+        """Publish the velocity and the pan angle, each only if the decision says so."""
         command = decision.command
         if decision.send_velocity:
             message: Any = build.twist(command)
@@ -72,7 +75,7 @@ class Drive:
 
     def _check_graph(self) -> None:
         node, topic, now = self._node, self._publisher.topic_name, time.monotonic()
-        bases = base_graph.bases_on(node, topic)
+        bases = base_graph.cmd_vel_subscribers(node, topic)
         twist, problem = base_graph.match_type(topic, self._cmd_vel_type, bases)
         self._pipeline.supervisor.set_fault(Reason.CMD_VEL_TYPE, problem)
         if twist and twist != self._twist:
@@ -80,12 +83,12 @@ class Drive:
             node.destroy_publisher(self._publisher)
             self._advertise(twist)
 
-        self._has_base = bool(bases)
+        self._has_subscriber = bool(bases)
         self.report_base()
         if self._pipeline.supervisor.base_listening:
-            self._heard_at = now
-        unheard = now > self._heard_at + UNHEARD_WARNING_S
-        node.warn("unheard", base_graph.why_unheard(topic, bases) if unheard else "")
+            self._received_at = now
+        unreceived = now > self._received_at + NO_SUBSCRIBER_WARNING_S
+        node.warn("unreceived", base_graph.why_not_received(topic, bases) if unreceived else "")
 
         others = (
             base_graph.other_publishers(node, topic) if node.count_publishers(topic) > 1 else []

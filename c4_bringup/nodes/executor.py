@@ -35,7 +35,7 @@ def make_executor(group: NodeGroup) -> Executor:
         try:
             return WaitSetExecutor(group)
         except (AttributeError, ImportError, TypeError) as error:
-            group.ros_nodes[0].get_logger().warning(
+            group.nodes[0].get_logger().warning(
                 f"this rclpy's internals differ ({error}), so its own executor is used, "
                 "which takes more CPU"
             )
@@ -43,10 +43,12 @@ def make_executor(group: NodeGroup) -> Executor:
 
 
 class WaitSetExecutor:
+    """Waits on one reused wait set, and reads the other subscriptions only when they are needed."""
+
     def __init__(self, group: NodeGroup) -> None:
         """Tries each private call once, so that an rclpy which differs fails here."""
         rclpy_c = import_module("rclpy.impl.implementation_singleton").rclpy_implementation
-        self._group, nodes = group, group.ros_nodes
+        self._group, nodes = group, group.nodes
         self._services = [(node, service) for node in nodes for service in node.services]
         self._waking = [
             polled
@@ -77,7 +79,7 @@ class WaitSetExecutor:
         if requests:
             for node, service in self._services:
                 if service.handle.pointer in requests:
-                    node.attempt(_serve, service)
+                    node.call_guarded(_serve, service)
         self._group.work()
 
     def _wait(self, seconds: float) -> None:
@@ -93,7 +95,7 @@ class WaitSetExecutor:
         ready = self._wait_set.get_ready_entities("subscription")
         for polled in self._waking:
             if polled.subscription.handle.pointer in ready:
-                self._group.ros_nodes[0].attempt(polled.read)
+                self._group.nodes[0].call_guarded(polled.read)
         return bool(ready)
 
     def _poll(self, now: float) -> None:
@@ -103,10 +105,10 @@ class WaitSetExecutor:
         if now > self._rare_poll_at:
             self._rare_poll_at = now + RARE_POLL_PERIOD_S
             due.append(Polling.RARELY)
-        for node in self._group.ros_nodes:
+        for node in self._group.nodes:
             for polled in node.polled:
                 if polled.polling in due:
-                    node.attempt(polled.read)
+                    node.call_guarded(polled.read)
 
 
 def _serve(service: Any) -> None:
@@ -120,7 +122,7 @@ class PublicExecutor:
 
     def __init__(self, group: NodeGroup, executor: Any) -> None:
         self._group, self._executor = group, executor
-        for node in group.ros_nodes:
+        for node in group.nodes:
             executor.add_node(node)
 
     def spin_once(self) -> None:
@@ -135,4 +137,4 @@ class PublicExecutor:
         self._group.work()
 
     def _received(self) -> int:
-        return sum(polled.received for node in self._group.ros_nodes for polled in node.polled)
+        return sum(polled.received for node in self._group.nodes for polled in node.polled)

@@ -7,8 +7,8 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticStatus
 
 from c4_bringup.interface import CLOUD
-from c4_bringup.nodes.adapter import Process, StageNode
-from c4_bringup.nodes.c4_node import SuiteNode
+from c4_bringup.nodes.adapter import ProcessContext, StageAdapter
+from c4_bringup.nodes.c4_node import C4Node
 from c4_bringup.nodes.controls import Controls
 from c4_bringup.nodes.drive import Drive
 from c4_bringup.nodes.inputs import CloudSource, Reader, listen_unless_none
@@ -33,35 +33,37 @@ MAX_MISSED_CHECKS = 3  # in a row
 NO_CHECKS = "no node publishes c4/camera_check, so a frozen camera would not be noticed"
 
 
-class FollowerNode(StageNode):
+class FollowerAdapter(StageAdapter):
+    """Receives scans and the operator's controls, and sends the supervisor's decisions."""
+
     stage = "follower"
 
-    def __init__(self, ros: SuiteNode, process: Process) -> None:
-        super().__init__(ros, process)
-        ros.declare(self.pipeline.mount)
+    def __init__(self, node: C4Node, process: ProcessContext) -> None:
+        super().__init__(node, process)
+        node.declare(self.pipeline.mount)
         for group in SafetySettings, ControlSettings, SupervisorSettings:
-            ros.declare(self.pipeline.settings(group))
-        self._drive = Drive(ros, self.pipeline)
-        self._state_publisher = ros.publisher("c4/state", latched=True)
+            node.declare(self.pipeline.settings(group))
+        self._drive = Drive(node, self.pipeline)
+        self._state_publisher = node.publisher("c4/state", latched=True)
         self._reported: tuple[State, Reason] | None = None
-        ros.advertise("c4/target", "c4/markers")
-        listen_unless_none(ros, "scan", partial(process.robot.add, "scan"))
-        Controls(ros, process, self._answer_control)
+        node.advertise("c4/target", "c4/markers")
+        listen_unless_none(node, "scan", partial(process.decoder.add, "scan"))
+        Controls(node, process, self._answer_control)
 
         self._robot: RobotSubscriptions | None = None  # composed, the tracker's node has them
         self._checks: deque[Any] = deque(maxlen=CHECK_QUEUE)
         self._last_check, self._missed_checks = CameraCheck(), 0
-        self._check_topic = ros.resolve_topic_name("c4/camera_check")
+        self._check_topic = node.resolve_topic_name("c4/camera_check")
         if process.composed:
-            ros.advertise("c4/debug_image")
+            node.advertise("c4/debug_image")
         else:
-            self._robot = RobotSubscriptions(ros, process.robot)
+            self._robot = RobotSubscriptions(node, process.decoder)
             clouds: dict[str, Reader] = {"c4/tracks": _read_tracks}
-            if ros.declare(CameraSettings.pick(process.given), "camera").has_depth:
+            if node.declare(CameraSettings.pick(process.user_settings), "camera").has_depth:
                 clouds["c4/obstacles"] = _read_obstacles
-            process.source = CloudSource(ros, clouds)
+            process.frames = CloudSource(node, clouds)
             # It is not synchronised with the others, since a user's own tracker does not send it.
-            ros.listen(
+            node.listen(
                 "c4/camera_check", CLOUD, self._checks.append, depth=CHECK_QUEUE, reliable=False
             )
         self._send(self.pipeline.decision)
@@ -86,11 +88,11 @@ class FollowerNode(StageNode):
 
     def outputs(self, result: Result) -> Factories:
         mount = self.pipeline.mount
-        base_from_camera = mount.base_from_camera(result.motion.pan)
+        base_from_camera = mount.base_from_camera(result.robot_pose.pan)
         return base_topics(build, mount, result) | debug_topics(build, result, base_from_camera)
 
     def status(self) -> tuple[bytes, str]:
-        decision, warnings = self.pipeline.decision, self.ros.warnings
+        decision, warnings = self.pipeline.decision, self.node.warnings
         if decision.state is State.FAULT:
             level = DiagnosticStatus.ERROR
         elif warnings or decision.state not in (State.FOLLOWING, State.DISABLED):
@@ -113,7 +115,7 @@ class FollowerNode(StageNode):
             self._state_publisher.publish(build.new("std_msgs/String", data=decision.state.value))
         elif decision.state is not State.FAULT or decision.reason is last_reason:
             return
-        self.ros.get_logger().info(self.status()[1])
+        self.node.get_logger().info(self.status()[1])
         self.publish_diagnostics()
 
     def _answer_control(self) -> str:
@@ -125,9 +127,9 @@ class FollowerNode(StageNode):
         stamps = [stamp_ns(cloud) for cloud in self._checks]
         self._missed_checks = 0 if frame_stamp_ns in stamps else self._missed_checks + 1
         unchecked = self._missed_checks > MAX_MISSED_CHECKS
-        if unchecked and self.ros.count_publishers(self._check_topic):
+        if unchecked and self.node.count_publishers(self._check_topic):
             raise InputError(f"nothing arrives on {self._check_topic}")
-        self.ros.warn("camera_check", NO_CHECKS if unchecked else "")
+        self.node.warn("camera_check", NO_CHECKS if unchecked else "")
         if unchecked:
             return CameraCheck()
         if self._missed_checks:

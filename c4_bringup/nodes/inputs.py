@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 from c4_bringup.interface import CLOUD
-from c4_bringup.nodes.c4_node import SuiteNode
-from c4_bringup.nodes.qos_matching import MatchedInput, Need
+from c4_bringup.nodes.c4_node import C4Node
+from c4_bringup.nodes.qos_matching import MatchedInput, Requirement
 from c4_bringup.nodes.subscription import Polling
 from c4_bringup.settings import TopicSettings, topic_names
 from c4_io.messages.cameras import CameraSettings
@@ -21,27 +21,30 @@ Reader = Callable[[Result, Any], None]
 
 # With a queue of under five, an image is evicted while its lost fragments are being resent.
 IMAGE_QUEUE = 5
-# Several publishers may share the joints, and the scans.
+# Two odometry readings are enough to interpolate between. Several publishers may share the joints
+# and the scans, so those queues are longer.
 QUEUES = {**dict.fromkeys(INFO_OF.values(), 1), "odom": 2, "scan": 4, "joy": 1, "joint_states": 30}
 CHECK_PERIOD_S = 1.0
 
 
 def listen_to(
-    node: SuiteNode, role: str, callback: Callable[[Any], None], need: Need
+    node: C4Node, role: str, callback: Callable[[Any], None], requirement: Requirement
 ) -> MatchedInput:
     """Subscribe to an input, and declare its `*_topic` parameter."""
-    node.declare(TopicSettings.pick(node.given), f"{role}_topic")
-    names = topic_names(role, node.given)
-    return MatchedInput(node, role, names, callback, QUEUES.get(role, IMAGE_QUEUE), need)
+    node.declare(TopicSettings.pick(node.user_settings), f"{role}_topic")
+    names = topic_names(role, node.user_settings)
+    return MatchedInput(node, role, names, callback, QUEUES.get(role, IMAGE_QUEUE), requirement)
 
 
-def listen_unless_none(node: SuiteNode, role: str, callback: Callable[[Any], None]) -> None:
+def listen_unless_none(node: C4Node, role: str, callback: Callable[[Any], None]) -> None:
     """Subscribe to an optional input, unless its topic is set to `none`."""
-    topic = node.given.get(f"{role}_topic", role)
+    topic = node.user_settings.get(f"{role}_topic", role)
     if topic == NONE:
-        node.declare(TopicSettings.pick(node.given), f"{role}_topic")
+        node.declare(TopicSettings.pick(node.user_settings), f"{role}_topic")
     else:
-        listen_to(node, role, callback, Need.OPTIONAL if topic == role else Need.REQUESTED)
+        listen_to(
+            node, role, callback, Requirement.OPTIONAL if topic == role else Requirement.REQUESTED
+        )
 
 
 class CameraSource:
@@ -49,7 +52,7 @@ class CameraSource:
 
     def __init__(
         self,
-        node: SuiteNode,
+        node: C4Node,
         camera: CameraSettings,
         roles: Sequence[str],
         clouds: Mapping[str, Reader],
@@ -61,7 +64,7 @@ class CameraSource:
             self._readers["detections"] = self._read_boxes
         self._assembler = FrameAssembler(camera, {role: role for role in (*roles, *clouds)})
         self._inputs = {
-            role: listen_to(node, role, partial(self._assembler.add, role), Need.FOR_FRAMES)
+            role: listen_to(node, role, partial(self._assembler.add, role), Requirement.FOR_FRAMES)
             for role in roles
         }
         for topic in clouds:
@@ -86,8 +89,8 @@ class CameraSource:
         return result
 
     def _read_boxes(self, result: Result, message: Any) -> None:
-        result.given_boxes, other_classes = read_boxes(message, self._classes)
-        if len(result.given_boxes):
+        result.external_boxes, other_classes = read_boxes(message, self._classes)
+        if len(result.external_boxes):
             self._node.warn("classes", "")
         elif other_classes:
             hint = f"the other detector sees only {', '.join(other_classes)}: check person_classes"
@@ -97,7 +100,7 @@ class CameraSource:
 class CloudSource:
     """Frames from earlier nodes: one cloud on each topic, all with the same stamp."""
 
-    def __init__(self, node: SuiteNode, clouds: Mapping[str, Reader]) -> None:
+    def __init__(self, node: C4Node, clouds: Mapping[str, Reader]) -> None:
         self._node, self._readers, self._synchronizer = node, clouds, Synchronizer(clouds)
         self._subscriptions = [
             node.listen(topic, CLOUD, partial(self._synchronizer.add, topic), Polling.ON_ARRIVAL)

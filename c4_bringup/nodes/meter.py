@@ -9,6 +9,8 @@ OTHER_CLOCK_S = 5.0  # a frame that seems this old or this early was stamped by 
 
 
 class Meter:
+    """Keeps the times of a node's recent frames."""
+
     def __init__(self) -> None:
         self.frames = 0
         self._samples: deque[tuple[float, float, float]] = deque(maxlen=MAX_SAMPLES)

@@ -38,7 +38,7 @@ def overridden(profile: QoSProfile, overrides: dict[str, Any]) -> QoSProfile:
 
 
 class SettingsNode(Node):
-    """A node whose parameters are checked settings. `given` holds those that the user gave."""
+    """A node whose parameters are checked settings. `user_settings` are those that were given."""
 
     def __init__(self, name: str) -> None:
         # Undeclared names are let in only so that `_on_set_parameters` can suggest the right one.
@@ -51,7 +51,7 @@ class SettingsNode(Node):
         self.use_sim_time = bool(overrides.get("use_sim_time"))
         ours = {key: value for key, value in overrides.items() if key not in _ROS_OWN}
         given, self._qos = split_qos(ours)
-        self.given = check_values(given, NODE_SETTINGS)
+        self.user_settings = check_values(given, NODE_SETTINGS)
         for key in given:
             self.undeclare_parameter(key)
         self._owners: dict[str, Settings] = {}  # the object that holds each declared parameter

@@ -11,14 +11,17 @@ from c4_bringup.interface import TWISTS
 from c4_bringup.nodes.parameters import qos_profile
 from c4_bringup.nodes.types import is_installed, message_class
 from c4_io.bags.bag import Bag
-from c4_io.messages.roles import ONCE, ROBOT_ROLES
+from c4_io.messages.roles import LATCHED_ROLES, ROBOT_ROLES
 
 SETTLE_S = 1.0  # for the other subscribers to be found, and for the last frame to be used
 LONGEST_PAUSE_S = 2.0
 
 
 class PlayerNode(Node):
-    """Its `routes` parameter is JSON: for each role, the recorded topic and the one to play on."""
+    """Plays a bag at its recorded pace.
+
+    Its `routes` parameter is JSON: for each role, the recorded topic and the one to play on.
+    """
 
     def __init__(self) -> None:
         super().__init__("c4_bag")
@@ -28,7 +31,9 @@ class PlayerNode(Node):
         self._outputs, topics = {}, {}
         for role, (recorded, played) in json.loads(routes).items():
             if is_installed(kind := self._bag.types[recorded]):
-                qos = qos_profile(100 if role.startswith("tf") else 5, latched=role in ONCE)
+                qos = qos_profile(
+                    100 if role.startswith("tf") else 5, latched=role in LATCHED_ROLES
+                )
                 self._outputs[role] = self.create_publisher(message_class(kind), played, qos)
                 topics[role] = recorded
         # It subscribes as a base would, so that commands ramp up as they do on a robot.
@@ -50,7 +55,7 @@ class PlayerNode(Node):
         while self._next and self._due <= now:
             (role, entry), self._next = self._next, next(self._entries, None)
             self._outputs[role].publish(bytes(entry.serialised()))
-            self._started |= role not in ONCE
+            self._started |= role not in LATCHED_ROLES
             pause = (self._next[1].time_ns - entry.time_ns) / 1e9 if self._next else SETTLE_S
             if self._started:  # what is published only once comes first, whenever it was recorded
                 self._due += min(max(pause, 0), LONGEST_PAUSE_S)

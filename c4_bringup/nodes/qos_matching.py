@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
-from c4_bringup.nodes.c4_node import SuiteNode
+from c4_bringup.nodes.c4_node import C4Node
 from c4_bringup.nodes.subscription import Polling
-from c4_io.messages.roles import ONCE, TYPES_OF
+from c4_io.messages.roles import LATCHED_ROLES, TYPES_OF
 
 FLOWING_S, SILENT_S = 0.25, 2.0
 FRAME_CHECK_PERIOD_S, CHECK_PERIOD_S = 0.2, 1.0
@@ -18,7 +18,7 @@ MAX_SUGGESTIONS = 8
 LOSS_FIX = "make the publisher reliable, or start it with config/fastdds.xml"
 
 
-class Need(Enum):
+class Requirement(Enum):
     """How much a node needs an input."""
 
     FOR_FRAMES = auto()  # no frame can be made without it
@@ -26,17 +26,17 @@ class Need(Enum):
     OPTIONAL = auto()
 
 
-class Offer(NamedTuple):
+class OfferedQos(NamedTuple):
     """The QoS that publishers offer."""
 
     reliable: bool
     latched: bool
 
 
-def common_offer(publishers: Sequence[Any]) -> Offer:
+def common_offer(publishers: Sequence[Any]) -> OfferedQos:
     """The strongest QoS with which a subscription hears all of the publishers."""
     profiles = [publisher.qos_profile for publisher in publishers]
-    return Offer(
+    return OfferedQos(
         all(qos.reliability == ReliabilityPolicy.RELIABLE for qos in profiles),
         all(qos.durability == DurabilityPolicy.TRANSIENT_LOCAL for qos in profiles),
     )
@@ -61,44 +61,52 @@ class MatchedInput:
 
     def __init__(
         self,
-        node: SuiteNode,
+        node: C4Node,
         role: str,
         names: Sequence[str],
         callback: Callable[[Any], None],
-        depth: int,
-        need: Need,
+        queue_depth: int,
+        requirement: Requirement,
     ) -> None:
-        self._node, self._role, self._need, self._depth = node, role, need, depth
+        self._node, self._role, self._requirement, self._queue_depth = (
+            node,
+            role,
+            requirement,
+            queue_depth,
+        )
         self._names = {node.resolve_topic_name(name): name for name in names}
         self.topic = self._first_choice = next(iter(self._names))
         # Other messages are small and need no resending, and each would have to be acknowledged.
-        self._wants_reliable = need is Need.FOR_FRAMES
-        self._type_name, self._offer = TYPES_OF[role][0], Offer(self._wants_reliable, False)
-        self._carries_frames = need is Need.FOR_FRAMES and role not in ONCE
+        self._wants_reliable = requirement is Requirement.FOR_FRAMES
+        self._type_name, self._offer = TYPES_OF[role][0], OfferedQos(self._wants_reliable, False)
+        self._carries_frames = requirement is Requirement.FOR_FRAMES and role not in LATCHED_ROLES
         self.polled = node.listen(
             self._names[self.topic],
             self._type_name,
             callback,
             Polling.ON_ARRIVAL if self._carries_frames else Polling.BEFORE_FRAMES,
-            depth=depth,
+            depth=queue_depth,
             reliable=self._wants_reliable,
         )
         self._subscribed_at = time.monotonic()
         self._judged_received = self._judged_lost = 0
         self._mostly_lost = False
-        node.every(FRAME_CHECK_PERIOD_S if self._wants_reliable else CHECK_PERIOD_S, self._check)
+        node.every(
+            FRAME_CHECK_PERIOD_S if requirement is Requirement.FOR_FRAMES else CHECK_PERIOD_S,
+            self._check,
+        )
 
     def _check(self) -> None:
         silence_s = time.monotonic() - max(self.polled.last_arrival, self._subscribed_at)
-        flowing = self.polled.received and (silence_s < FLOWING_S or self._role in ONCE)
+        flowing = self.polled.received and (silence_s < FLOWING_S or self._role in LATCHED_ROLES)
         problem = "" if flowing and self.topic == self._first_choice else self._rematch(silence_s)
         if not problem and self._losing_frames():
             self._node.warn(self, f"most of {self.topic} is lost on the way: {LOSS_FIX}")
         else:
-            self._node.warn(self, problem, stops_frames=self._need is Need.FOR_FRAMES)
+            self._node.warn(self, problem, stops_frames=self._requirement is Requirement.FOR_FRAMES)
 
     def _losing_frames(self) -> bool:
-        """Only a best-effort stream counts. A reliable one drops frames when this node is busy."""
+        """Whether most of a best-effort stream is lost. A reliable one drops frames on purpose."""
         received = self.polled.received - self._judged_received
         lost = self.polled.lost - self._judged_lost
         if received + lost >= LOSS_SAMPLE:
@@ -109,7 +117,7 @@ class MatchedInput:
     def _rematch(self, silence_s: float) -> str:
         """Subscribe anew if the publishers have changed. Returns what is wrong, if anything is."""
         node, role = self._node, self._role
-        overdue = silence_s > SILENT_S and self._need is not Need.OPTIONAL
+        overdue = silence_s > SILENT_S and self._requirement is not Requirement.OPTIONAL
         topic = next((name for name in self._names if node.count_publishers(name)), None)
         if topic is None:
             return unpublished(role, self.topic) + self._suggestions() if overdue else ""
@@ -120,18 +128,22 @@ class MatchedInput:
         if type_name is None:
             return wrong_type(role, topic, type_names)
         offered = common_offer(publishers)
-        offer = Offer(offered.reliable and self._wants_reliable, offered.latched and role in ONCE)
+        offer = OfferedQos(
+            offered.reliable and self._wants_reliable, offered.latched and role in LATCHED_ROLES
+        )
         if (topic, type_name, offer) != (self.topic, self._type_name, self._offer):
             name = self._names[topic]
-            node.resubscribe(self.polled, name, type_name, depth=self._depth, **offer._asdict())
+            node.resubscribe(
+                self.polled, name, type_name, depth=self._queue_depth, **offer._asdict()
+            )
             self.topic, self._type_name, self._offer = topic, type_name, offer
             self._subscribed_at = time.monotonic()
             return ""
-        if not overdue or (role in ONCE and self.polled.received):
+        if not overdue or (role in LATCHED_ROLES and self.polled.received):
             return ""
         return self._why_silent(offered)
 
-    def _why_silent(self, offered: Offer) -> str:
+    def _why_silent(self, offered: OfferedQos) -> str:
         requested = self.polled.subscription.qos_profile
         if requested.reliability == ReliabilityPolicy.RELIABLE and not offered.reliable:
             return f"{self.topic} is best effort, but qos_overrides asks for reliable"

@@ -3,9 +3,9 @@
 import time
 from functools import partial
 
-from c4_bringup.nodes.c4_node import SuiteNode
+from c4_bringup.nodes.c4_node import C4Node
 from c4_bringup.nodes.inputs import listen_to, listen_unless_none
-from c4_bringup.nodes.qos_matching import Need, Offer, common_offer
+from c4_bringup.nodes.qos_matching import OfferedQos, Requirement, common_offer
 from c4_bringup.nodes.subscription import PolledSubscription, Polling
 from c4_bringup.nodes.types import is_installed
 from c4_core.errors import InputError
@@ -20,17 +20,19 @@ STATIC_TF_QUEUE, MOVING_TF_QUEUE = 100, 30
 class RobotSubscriptions:
     """Feeds a `RobotDecoder`. `/tf` is busy, so it is read only if `/tf_static` is not enough."""
 
-    def __init__(self, node: SuiteNode, robot: RobotDecoder) -> None:
+    def __init__(self, node: C4Node, robot: RobotDecoder) -> None:
         self._node, self._robot = node, robot
         listen_unless_none(node, "odom", partial(robot.add, "odom"))
         if robot.mount.pan:
-            listen_to(node, "joint_states", partial(robot.add, "joint_states"), Need.REQUESTED)
+            listen_to(
+                node, "joint_states", partial(robot.add, "joint_states"), Requirement.REQUESTED
+            )
         # Robots that share a network keep their trees apart by namespace, or by frame names.
         self._topics = {
             name: (node.resolve_topic_name(name), node.resolve_topic_name(f"/{name}"))
             for name in ("tf", "tf_static")
         }
-        self._static: dict[tuple[str, Offer], PolledSubscription] = {}
+        self._static: dict[tuple[str, OfferedQos], PolledSubscription] = {}
         self._moving: PolledSubscription | None = None
         self._first_frame_at: float | None = None
         self._has_tf_type = is_installed(TF)

@@ -1,4 +1,4 @@
-"""`c4_sim`: the simulator as a camera, a base and a pan joint on DDS. It publishes no truth."""
+"""`c4_sim`: the simulator as a camera, a base and a pan joint on DDS, in real time."""
 
 import time
 from dataclasses import replace
@@ -25,6 +25,8 @@ REPORT_S = 5.0
 
 
 class SimNode(Node):
+    """Renders the hall at 15 Hz, and moves its robot by the commands that it receives."""
+
     def __init__(self, world: World | None = None) -> None:
         super().__init__("c4_sim")
         rng = np.random.default_rng(0)

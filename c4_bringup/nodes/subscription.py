@@ -25,7 +25,7 @@ class PolledSubscription:
         self.polling, self._callback = polling, callback
         self.last_arrival = -math.inf  # on the monotonic clock
         self.received = self.lost = 0
-        self._sequence_number = math.inf
+        self._sequence_number: int | None = None
 
     @property
     def sent(self) -> int:
@@ -45,6 +45,6 @@ class PolledSubscription:
                 return
             message, info = taken
             if number := info.get("publication_sequence_number"):  # Humble gives none
-                self.lost += int(max(number - self._sequence_number - 1, 0))
+                self.lost += max(number - (self._sequence_number or number) - 1, 0)
                 self._sequence_number = number
             self.deliver(message)

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from c4_bringup.nodes.adapter import Process, StageNode
-from c4_bringup.nodes.c4_node import SuiteNode
+from c4_bringup.nodes.adapter import ProcessContext, StageAdapter
+from c4_bringup.nodes.c4_node import C4Node
 from c4_bringup.nodes.inputs import CloudSource, Reader
 from c4_bringup.nodes.robot import RobotSubscriptions
 from c4_bringup.nodes.types import build
@@ -17,20 +17,22 @@ from c4_io.messages.vision import vision_topics
 from c4_pipeline import Result
 
 
-class TrackerNode(StageNode):
+class TrackerAdapter(StageAdapter):
+    """Receives odometry, the pan angle and TF, and publishes tracks."""
+
     stage = "tracker"
 
-    def __init__(self, ros: SuiteNode, process: Process) -> None:
-        super().__init__(ros, process)
-        ros.declare(self.pipeline.mount)
-        ros.declare(self.pipeline.settings(TrackerSettings))
-        self._robot = RobotSubscriptions(ros, process.robot)
-        ros.advertise("c4/tracks", "c4/tracks_3d")
+    def __init__(self, node: C4Node, process: ProcessContext) -> None:
+        super().__init__(node, process)
+        node.declare(self.pipeline.mount)
+        node.declare(self.pipeline.settings(TrackerSettings))
+        self._robot = RobotSubscriptions(node, process.decoder)
+        node.advertise("c4/tracks", "c4/tracks_3d")
         if not process.composed:
             clouds: dict[str, Reader] = {"c4/detections": _read_detections}
-            if ros.declare(CameraSettings.pick(process.given), "camera").has_depth:
+            if node.declare(CameraSettings.pick(process.user_settings), "camera").has_depth:
                 clouds["c4/hypotheses"] = _read_hypotheses
-            process.source = CloudSource(ros, clouds)
+            process.frames = CloudSource(node, clouds)
 
     def prepare(self, result: Result) -> None:
         self._robot.place_sensors(result.frame_id)
@@ -40,7 +42,7 @@ class TrackerNode(StageNode):
         return base_topics(build, mount, result) | vision_topics(build, mount.base_frame, result)
 
     def diagnostic_values(self) -> dict[str, str]:
-        return super().diagnostic_values() | {"mount": self.process.robot.describe_camera()}
+        return super().diagnostic_values() | {"mount": self.process.decoder.describe_camera()}
 
 
 def _read_detections(result: Result, cloud: Any) -> None:

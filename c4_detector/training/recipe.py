@@ -13,7 +13,7 @@ class Recipe(Settings):
         "c4", "`refined` is the kind of `default`.", choices=("c4", "refined", "hhm")
     )
     seed: int = setting(0, "The same seed and photos give the same model.", "", (0, 2**31 - 1))
-    hold_out: int = setting(8, "One run of photos in this many only calibrates.", "", (2, 100))
+    hold_out: int = setting(8, "1/N of the photos are held out for calibration.", "", (2, 100))
     validation: str = setting("", "Photos whose names match this pattern are only scored.")
     linear_copies: int = setting(
         3, "Jittered copies of a person and of their mirror image, for the linear SVM.", "", (1, 50)

@@ -11,7 +11,8 @@ cpdef enum:
     PLANES
 
 cdef double LONGEST_RAY = 4  # in widths of the grid; a longer ray is garbage
-# A drop no further away than this many blind ranges has no floor showing in front of it.
+# A drop no further away than this many blind ranges has no floor showing in front of it. The
+# excess over 1 covers the bottom rows of the view, which often have no depth.
 cdef double NO_FLOOR_SHOWN = 1.18
 # A ray clears any mark where the view reaches this far under the floor. Elsewhere it clears only
 # marks that rise this far into the view.

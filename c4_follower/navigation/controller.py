@@ -1,4 +1,4 @@
-"""The controller: turns a heading, a speed and a gaze into commands within the robot's limits."""
+"""The controller: turns a heading, a speed and a look angle into limited commands."""
 
 from dataclasses import dataclass, replace
 
@@ -61,7 +61,7 @@ class Controller:
         self.command = replace(self.command, pan=clamp_around(angle, 0, self.settings.max_pan))
 
     def drive(
-        self, heading: float, speed: float, speed_limit: float, gaze: float, seconds: float
+        self, heading: float, speed: float, speed_limit: float, look_angle: float, seconds: float
     ) -> None:
         """Move the command on by `seconds`. Both angles are from the robot's own heading.
 
@@ -80,6 +80,8 @@ class Controller:
         pan = last.pan
         if self.mount.pan:
             # Aim at where the person will be once the chassis has turned under the camera.
-            aim = clamp_around(gaze - self.mount.camera_yaw - turn * PAN_LEAD_S, 0, limits.max_pan)
+            aim = clamp_around(
+                look_angle - self.mount.camera_yaw - turn * PAN_LEAD_S, 0, limits.max_pan
+            )
             pan = clamp_around(aim, last.pan, limits.max_pan_rate * seconds)
         self.command = Command(min(speed, speed_limit, limits.max_speed), turn, pan)

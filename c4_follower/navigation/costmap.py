@@ -18,16 +18,18 @@ FREE_LIFETIME_S = 6.0
 
 # A mark this near a track is the person, who will move on unseen. Other marks stay until cleared.
 PERSON_MARK_RADIUS_M, TRANSIENT_LIFETIME_S = 0.55, 0.5
+BEYOND_TRANSIENT_S = 2 * TRANSIENT_LIFETIME_S  # a mark that lasts this long is a lasting one
 PERSON_RADIUS_M = 0.22
-INSCRIBED_MARGIN_M, INFLATION_M = 0.05, 0.17  # both are added to the robot's radius
+# The robot is a circle. Its inscribed and inflated radii are its own radius plus these.
+INSCRIBED_MARGIN_M, INFLATION_M = 0.05, 0.17
 
 # Black things, and things at close range, give a laser no return. So a ray with no return clears
 # only marks that have not been seen for this long. Near the laser, the wait is longer.
 NO_RETURN_HOLD_S, NEAR_NO_RETURN_HOLD_S, NEAR_LASER_M = 5.0, 30.0, 1.5
 SCAN_MARK_HEIGHT_M = 1.0  # a laser does not measure height, so its marks count as tall
 
-# The camera's view to each side, as left over forward. Only a share of it is relied on, which
-# leaves room to steer.
+# The camera's view to each side, as the tangent of its bearing. Only a share of it is relied on,
+# which leaves room to steer.
 NARROWEST_VIEW, RELIED_VIEW_SHARE = 0.25, 0.75
 
 # Each sensor has its own layer, since a laser passes over low things and must not clear them.
@@ -44,7 +46,9 @@ class FreeDistances(NamedTuple):
 
 
 class LocalCostmap:
-    """Poses and points are in the fixed frame. `_costmap_loops.pxi` describes a layer's planes.
+    """Marks and free space for depth and for the laser, in one layer each.
+
+    Poses and points are in the fixed frame. `_costmap_loops.pxi` describes a layer's planes.
 
     A free cell in the depth layer means that there is floor. In the scan layer it means only that
     there is no obstacle, so the robot relies on that only if it has no depth camera at all.
@@ -144,7 +148,7 @@ class LocalCostmap:
             (radius + INFLATION_M) / CELL_M,
             lookahead_m / CELL_M,
             self._used_layers,
-            self._now if include_transient else self._now + 2 * TRANSIENT_LIFETIME_S,
+            self._now if include_transient else self._now + BEYOND_TRANSIENT_S,
             self._points_in_cells(people),
             PERSON_RADIUS_M / CELL_M,
             inscribed,

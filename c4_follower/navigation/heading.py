@@ -33,9 +33,9 @@ def choose_heading(
     """Return the heading to steer for, from the robot's own.
 
     It keeps the person within `view_angle` of the heading if it can. It steers round people who
-    stand, and not round walkers, for whom the speed limit waits.
+    stand, and not round pedestrians, for whom the speed limit waits.
     """
-    direct = clamp_around(goal.heading, goal.gaze, view_angle)
+    direct = clamp_around(goal.heading, goal.look_angle, view_angle)
     if goal.path_m <= 0:
         return direct
 
@@ -50,7 +50,7 @@ def choose_heading(
 
     headings = goal.heading + DETOURS
     free = free_distances(headings)
-    out_of_view = np.maximum(np.abs(headings - goal.gaze) - view_angle, 0)
+    out_of_view = np.maximum(np.abs(headings - goal.look_angle) - view_angle, 0)
     cost = np.abs(DETOURS) + OUT_OF_VIEW_COST * out_of_view
     cost += INFLATED_COST * np.maximum(1 - free.inflated / goal.path_m, 0)
     cost += INSCRIBED_COST * np.maximum(1 - free.inscribed / goal.path_m, 0)

@@ -11,8 +11,8 @@ from c4_follower.navigation.heading import choose_heading
 from c4_follower.navigation.pursuit import WALKING_SPEED, Goal
 from c4_follower.navigation.safety import (
     UNSEEN_MARGIN_M,
+    Pedestrian,
     SafetySettings,
-    Walker,
     predicted_collisions,
     speed_limit,
 )
@@ -71,9 +71,9 @@ class Navigator:
         self._costmap.advance(robot, elapsed_s)
         people = [robot.point(*position) for position in seen["position"].tolist()]
         if depth:
-            base_from_camera = self._mount.base_from_camera(observation.motion.pan)
+            base_from_camera = self._mount.base_from_camera(observation.robot_pose.pan)
             # Repeated depth shows the view from where it was first taken, if odometry knows that.
-            repeated = depth.repeated and observation.motion.odom_from_base is not None
+            repeated = depth.repeated and observation.robot_pose.odom_from_base is not None
             if not repeated or self._fixed_from_camera is None:
                 self._fixed_from_camera = robot @ base_from_camera
             self._costmap.add_depth(self._fixed_from_camera, base_from_camera, depth.rays, people)
@@ -94,22 +94,24 @@ class Navigator:
     ) -> Steering:
         """Choose a heading for the goal, and its speed limit. `others` are strangers' tracks."""
         columns = (others[name].tolist() for name in ("position", "velocity", "unseen_s"))
-        walkers = [
-            Walker(position, velocity)
+        pedestrians = [
+            Pedestrian(position, velocity)
             for position, velocity, unseen_s in zip(*columns, strict=True)
             if unseen_s < STILL_NEAR_S
         ]
         standing = [
-            robot.point(*walker.position)
-            for walker in walkers
-            if math.hypot(*walker.velocity) < WALKING_SPEED
+            robot.point(*pedestrian.position)
+            for pedestrian in pedestrians
+            if math.hypot(*pedestrian.velocity) < WALKING_SPEED
         ]
         radius = self._safety.robot_radius
         view_angle = math.pi if self._mount.pan else FIXED_CAMERA_VIEW
         heading = choose_heading(self._costmap, robot, goal, standing, radius, view_angle)
 
         speed = max(goal.speed, current_speed)
-        collisions = [robot.point(*each) for each in predicted_collisions(walkers, speed, radius)]
+        collisions = [
+            robot.point(*each) for each in predicted_collisions(pedestrians, speed, radius)
+        ]
         limit, blocked_by = speed_limit(
             self._costmap, robot, heading, speed, collisions, self._safety, driven_m
         )

@@ -12,7 +12,7 @@ WALKING_SPEED = 0.3  # m/s; anyone slower is standing
 VELOCITY_NOISE = 0.15  # m/s; a smaller speed is not fed forward
 MIN_SMOOTHING, SMOOTHING_PER_MPS = 0.35, 2.0  # a large change of velocity is adopted sooner
 PREDICT_S = 1.0  # for this long, someone out of sight is taken to walk on
-GAZE_LEAD_S = 0.25  # the gaze leads a walker by the time that turning takes
+LOOK_LEAD_S = 0.25  # the look angle leads a walker by the time that turning takes
 WALKER_BRAKING = 2.0  # m/s², of someone who stops dead
 
 # Keeping the distance.
@@ -45,7 +45,7 @@ class Goal:
     heading: float
     speed: float
     path_m: float  # how far along the heading the way must be clear
-    gaze: float  # the bearing of the person, or of where they are thought to be
+    look_angle: float  # the bearing of the person, or of where they are thought to be
     stop_within_m: float = math.inf  # the room that the robot would have if they stopped dead
 
 
@@ -95,8 +95,8 @@ class Pursuit:
         """Follow the trail; or, once they are out of sight, drive to its end and look around."""
         target_speed = math.hypot(*self._velocity)
         walking = target_speed > WALKING_SPEED
-        lead_s = GAZE_LEAD_S if walking else 0.0
-        _, gaze = _polar(robot, self.predict(missing_s + lead_s))
+        lead_s = LOOK_LEAD_S if walking else 0.0
+        _, look_angle = _polar(robot, self.predict(missing_s + lead_s))
         lookahead = self._trail.lookahead_point((robot.x, robot.y)) or self.position
         lookahead_m, heading = _polar(robot, lookahead)
         path_m = lookahead_m + PATH_MARGIN_M
@@ -110,16 +110,18 @@ class Pursuit:
             stop_within_m = distance - MIN_DISTANCE_SHARE * self._settings.follow_distance
             stop_within_m += max(receding, 0) ** 2 / (2 * WALKER_BRAKING)
             if speed <= 0 or to_last_seen_m < ARRIVED_M:
-                return Goal(gaze, 0.0, 0.0, gaze, stop_within_m)
+                return Goal(look_angle, 0.0, 0.0, look_angle, stop_within_m)
             path_m = min(path_m, max(distance - TARGET_CLEARANCE_M, SHORTEST_PATH_M))
-            return Goal(heading, speed, path_m, gaze, stop_within_m)
+            return Goal(heading, speed, path_m, look_angle, stop_within_m)
 
         # Someone who was standing still is probably only hidden, so wait at the usual distance.
         stop_at_m = ARRIVED_M if walking else self._settings.follow_distance + START_ERROR_M
         self._arrived |= to_last_seen_m < stop_at_m
         if self._arrived:
             return self._sweep(robot, missing_s)
-        return Goal(heading, max(target_speed, SEARCH_SPEED), min(path_m, to_last_seen_m), gaze)
+        return Goal(
+            heading, max(target_speed, SEARCH_SPEED), min(path_m, to_last_seen_m), look_angle
+        )
 
     def _sweep(self, robot: Pose, missing_s: float) -> Goal:
         """Turn to face the way that they went, and then sweep further to that side and back."""
@@ -128,8 +130,8 @@ class Pursuit:
             self._sweep_start_s = missing_s
         swept_s = 0.0 if self._sweep_start_s is None else missing_s - self._sweep_start_s
         phase = swept_s * math.tau / SWEEP_PERIOD_S
-        gaze = wrapped(departure + self._sweep_side * SWEEP_ANGLE * (1 - math.cos(phase)) / 2)
-        return Goal(gaze, 0.0, 0.0, gaze)
+        look_angle = wrapped(departure + self._sweep_side * SWEEP_ANGLE * (1 - math.cos(phase)) / 2)
+        return Goal(look_angle, 0.0, 0.0, look_angle)
 
     def _following_speed(self, distance: float, receding: float, robot_standing: bool) -> float:
         """Proportional control of the distance, with the target's own speed fed forward."""

@@ -27,6 +27,7 @@ class SafetySettings(Settings):
     )
     stop_margin: float = setting(0.2, "The gap left in front of an obstacle.", "m", (0.05, 2))
     braking: float = setting(1.5, "The base's guaranteed deceleration.", "m/s²", (0.1, 10))
+    # With one frame's processing, the default still gives a zero within 0.3 s.
     input_timeout: float = setting(
         0.24,
         "Stop after this long with no frame, or when frames have become this much later.",
@@ -36,7 +37,7 @@ class SafetySettings(Settings):
     drive_blind: bool = setting(False, "Drive with one camera and no `scan`, sensing no obstacles.")
 
 
-class Walker(NamedTuple):
+class Pedestrian(NamedTuple):
     """A person's position and velocity over the ground, in the base frame."""
 
     position: Point
@@ -70,14 +71,14 @@ def speed_limit(
     """
     lookahead_m = driven_m + stopping_distance(speed, settings) + settings.stop_margin
     lookahead_m = min(lookahead_m + EXTRA_LOOKAHEAD_M, MAX_LOOKAHEAD_M)
-    # The robot does not turn at once, so it must be able to stop on the heading that it has.
+    # The robot does not turn at once, so it must be able to stop on the heading that it has,
+    # and on the one half way to the new heading.
     headings = np.array([0, heading / 2])
     free = costmap.free_distances(
         robot, headings, settings.robot_radius, lookahead_m, people, include_transient=True
     )
     to_obstacle_m = min(free.inscribed.tolist()) - driven_m - settings.stop_margin
-    # Without the margin, the robot would creep on through the space that is free only by being
-    # next to it.
+    # The disc around the robot is always marked free. Without the margin, it would creep into that.
     to_unknown_m = min(free.known.tolist()) - driven_m - UNSEEN_MARGIN_M
     if to_obstacle_m < MIN_ROOM_M:
         return 0.0, Reason.OBSTACLE
@@ -86,10 +87,10 @@ def speed_limit(
     return stopping_speed(min(to_obstacle_m, to_unknown_m), settings), None
 
 
-def predicted_collisions(walkers: list[Walker], speed: float, radius: float) -> list[Point]:
+def predicted_collisions(pedestrians: list[Pedestrian], speed: float, radius: float) -> list[Point]:
     """Where each walker will be who would meet a robot that drives straight on at `speed`."""
     collisions = []
-    for (x, y), (vx, vy) in walkers:
+    for (x, y), (vx, vy) in pedestrians:
         relative_vx = vx - speed
         closest_s = -(relative_vx * x + vy * y) / (relative_vx**2 + vy * vy + 1e-6)
         closest_s = min(max(closest_s, 0), PREDICTION_HORIZON_S)

@@ -9,7 +9,7 @@ import numpy as np
 from c4_core.arrays import Array
 from c4_follower.reid.descriptor import blend, distances
 
-GRACE_S = 0.3  # out of sight or mismatched for longer than this, the target must be proven anew
+GRACE_S = 0.3  # out of sight or mismatched for longer than this, the target must be re-identified
 
 # The galleries. Every distance between descriptors is squared, and in sigmas.
 GALLERY_SIZE, STRANGER_GALLERY_SIZE = 16, 48
@@ -20,13 +20,13 @@ VIEW_GAIN = 0.1  # and a nearer one moves its nearest view by this share
 # The variance is a running mean of the distance from each new descriptor to the gallery.
 INITIAL_VARIANCE, VARIANCE_GAIN, MAX_VARIANCE_SAMPLE = 1.0, 0.1, 3
 
-# The greatest distance to the target at which a track...
-KEEP_DISTANCE = 12.0  # ...stays the target
-NEAR_DISTANCE = 6.0  # ...is verified, survives a jump, or is reacquired near where it was expected
-FAR_DISTANCE = 4.0  # ...is reacquired anywhere else
+# An appearance cost is a descriptor's distance to the gallery. The greatest at which a track...
+MAX_COST_KEEP = 12.0  # ...stays the target
+MAX_COST_NEAR = 6.0  # ...is verified, survives a jump, or is reacquired near where it was expected
+MAX_COST_FAR = 4.0  # ...is reacquired anywhere else
 JUMP_M = 0.25  # from where the target was expected
-# A track is also refuted once its distance to the target passes this ratio to its distance to
-# strangers, plus this margin.
+# An id switch is also assumed once a track's distance to the target passes this ratio to its
+# distance to strangers, plus this margin.
 STRANGER_RATIO, STRANGER_MARGIN = 2, 1
 
 # Reacquiring. A track is near if the target went missing lately, and it is within a growing radius.
@@ -34,8 +34,8 @@ NEAR_FOR_S, NEAR_M, NEAR_M_PER_S = 3, 0.5, 0.4
 REACH_M, MAX_WALKING_SPEED = 0.8, 1.8  # it is never further off than this, and a walk in m/s
 RATIO_TEST = 0.6  # its distance to the target must be under this share of the next best match's
 # The steadier the target's appearance has been, the less a new or a far track may differ from it.
-NEWCOMER_DISTANCE, NEWCOMER_VARIANCES = 1.5, 4
-PROOF_NEAR_S, PROOF_FAR_S, PROOF_FRAMES = 0.15, 0.45, 3  # how long it must go on matching
+NEW_TRACK_COST, NEW_TRACK_VARIANCES = 1.5, 4
+CONFIRM_NEAR_S, CONFIRM_FAR_S, CONFIRM_FRAMES = 0.15, 0.45, 3  # how long it must go on matching
 
 
 class _Streak(NamedTuple):
@@ -56,7 +56,7 @@ class Identity:
         """Starts from one `TRACK` row."""
         self.track_id = int(track["id"])
         self.missing_s = 0.0
-        self.refuted = False  # the track has slipped onto someone else
+        self.id_switched = False  # the track has slipped onto someone else
         self._gallery = track["appearance"][None].copy()  # views of the target, oldest match first
         shape = STRANGER_GALLERY_SIZE, self._gallery.shape[1]
         self._strangers = np.full(shape, np.nan, np.float32)  # descriptors with no band seen yet
@@ -87,7 +87,7 @@ class Identity:
             self.missing_s += elapsed_s
             return None
 
-        self.track_id, self.missing_s, self.refuted = ids[row], 0.0, False
+        self.track_id, self.missing_s, self.id_switched = ids[row], 0.0, False
         self._streaks = {}
         learning_due = self._since_learning_s >= LEARN_PERIOD_S
         if len(ids) > 1 and (learning_due or not self._verified):
@@ -109,14 +109,14 @@ class Identity:
         to_strangers = _distances_to(self._strangers, visible).tolist()
         if row is not None:
             jumped = math.dist(visible["position"][row], expected) > JUMP_M
-            limit = NEAR_DISTANCE if jumped else KEEP_DISTANCE
+            limit = MAX_COST_NEAR if jumped else MAX_COST_KEEP
             limit = min(limit, STRANGER_RATIO * to_strangers[row] + STRANGER_MARGIN)
             # Too little may show to compare; motion alone then holds an unbroken track.
             if math.isfinite(to_target[row]) and to_target[row] > limit:
-                row, self.refuted = None, True
+                row, self.id_switched = None, True
         if row is None:
             row = self._reacquire(visible, to_target, to_strangers, last, expected, elapsed_s)
-        if row is not None and to_target[row] < NEAR_DISTANCE and not visible["overlapped"][row]:
+        if row is not None and to_target[row] < MAX_COST_NEAR and not visible["overlapped"][row]:
             self._verified = True
         return row
 
@@ -139,9 +139,9 @@ class Identity:
             off_course_m = min(math.dist(position, expected), from_last_m)
             near = self.missing_s < NEAR_FOR_S and off_course_m < near_m
             next_best = min([to_strangers[row], *to_target[:row], *to_target[row + 1 :]])
-            limit = min(NEAR_DISTANCE if near else FAR_DISTANCE, RATIO_TEST * next_best)
+            limit = min(MAX_COST_NEAR if near else MAX_COST_FAR, RATIO_TEST * next_best)
             if ids[row] != self.track_id or not near:
-                limit = min(limit, NEWCOMER_DISTANCE + NEWCOMER_VARIANCES * self._variance)
+                limit = min(limit, NEW_TRACK_COST + NEW_TRACK_VARIANCES * self._variance)
             if not (to_target[row] < limit and from_last_m < reach_m):
                 continue
             streak = _Streak(0.0, 1)
@@ -149,8 +149,8 @@ class Identity:
                 previous = self._streaks[ids[row]]
                 streak = _Streak(previous.duration_s + elapsed_s, previous.frames + 1)
             streaks[ids[row]] = streak
-            needed_s = PROOF_NEAR_S if near else PROOF_FAR_S
-            if streak.duration_s >= needed_s and streak.frames >= PROOF_FRAMES:
+            needed_s = CONFIRM_NEAR_S if near else CONFIRM_FAR_S
+            if streak.duration_s >= needed_s and streak.frames >= CONFIRM_FRAMES:
                 proven = row
         self._streaks = streaks
         return proven

@@ -29,13 +29,13 @@ class Selector:
     def close(self) -> None:
         self._remaining_s = 0.0
 
-    def wait(self, seconds: float) -> None:
-        """Count time in which no frame came."""
+    def add_time(self, seconds: float) -> None:
+        """Use up some of the window."""
         self._remaining_s -= seconds
 
     def pick(self, seen: Array, base_from_camera: Pose, seconds: float) -> int | None:
         """Count one frame, and return the chosen track's id once it is time to choose."""
-        self.wait(seconds)
+        self.add_time(seconds)
         if self._remaining_s <= 0 or not len(seen):
             return None
         forward, left = base_from_camera.inverse().apply(seen["position"]).T

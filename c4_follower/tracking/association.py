@@ -109,7 +109,7 @@ def _image_row_cost(track: Track, measurement: Measurement, unseen_s: float) -> 
 
 
 def _is_clutter(position: Point, clutter: Array, track_distance_m: float, unbroken: bool) -> bool:
-    """Whether something was already at `position` as no one: a pillar, or a passer-by."""
+    """Whether an unmatched measurement, such as a pillar, was lately at `position`."""
     if not len(clutter):
         return False
     x, y = position

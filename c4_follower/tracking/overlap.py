@@ -6,7 +6,7 @@ from c4_follower.tracking.track import Track
 
 SIDE_BY_SIDE_M = 0.7  # two people this close together overlap each other
 MIN_BOX_OVERLAP = 0.15  # of the narrower box's width, for the nearer person to hide the other
-SEARCH_WIDTHS = 1.3  # a box that starts further than this to the right of another is clear of it
+SEARCH_WIDTHS = 1.3  # a box that starts this many of another's widths to its right is clear of it
 
 
 def mark_overlaps(visible: list[Track]) -> None:

@@ -14,7 +14,7 @@ from c4_core.rows import TRACK
 from c4_core.settings import Settings, setting
 from c4_follower.mount import MountSettings
 from c4_follower.reid.descriptor import blend, distances
-from c4_follower.robot_pose import Motion, Odometer
+from c4_follower.robot_pose import Odometer, RobotPose
 from c4_follower.tracking.association import associate
 from c4_follower.tracking.measurements import Measurement, any_within, measure
 from c4_follower.tracking.overlap import mark_overlaps
@@ -23,7 +23,7 @@ from c4_follower.tracking.track import WEAK_SCORE, Track, noise_radius_m
 MAX_TRACKS = 100
 TENTATIVE_S = 0.35  # an unconfirmed track waits this long for its next detection
 MIN_SEPARATION_M = 0.35  # two people's centres are never closer than this
-DOUBT_RANGE_M = 2.5  # nearer than this, a detector may have good reason to miss someone
+CROPPED_RANGE_M = 2.5  # nearer than this, the image crops a person, and the detector may miss them
 CLUTTER_FRAMES = 6
 DESCRIPTOR_SMOOTHING_S = 0.7
 MIN_UNSEEN_S = 1e-6  # so that a missed track never reads as seen, even when a stamp repeats
@@ -39,7 +39,10 @@ class TrackerSettings(Settings):
     """When a track is confirmed, and when it ends."""
 
     confirm_evidence: float = setting(
-        0.75, "A track is confirmed when its scores, each less 0.3, add up to this.", "", (0.1, 20)
+        0.75,
+        "A track is confirmed when the sum of max(score - 0.3, 0) reaches this.",
+        "",
+        (0.1, 20),
     )
     coast_time: float = setting(1.5, "A track outlives its last sighting by this.", "s", (0.1, 5))
     doubt_time: float = setting(
@@ -63,7 +66,9 @@ class Tracker:
         self._clutter: deque[list[Point]] = deque(maxlen=CLUTTER_FRAMES)  # a list for each frame
         self._stamp = -math.inf
 
-    def update(self, stamp: float, detections: Array, hypotheses: Array, motion: Motion) -> Array:
+    def update(
+        self, stamp: float, detections: Array, hypotheses: Array, robot_pose: RobotPose
+    ) -> Array:
         """Takes in one frame, and returns the confirmed `TRACK` rows.
 
         A row's `unseen_s` is 0 if this frame saw the person, and positive if it did not.
@@ -75,11 +80,11 @@ class Tracker:
             self._tracks.clear()
             self._ended.clear()
             self._clutter.clear()
-        has_odometry = motion.odom_from_base is not None
-        fixed_from_base = self._odometer.advance(motion.odom_from_base, elapsed_s)
+        has_odometry = robot_pose.odom_from_base is not None
+        fixed_from_base = self._odometer.advance(robot_pose.odom_from_base, elapsed_s)
         self._predict(elapsed_s, PROCESS_NOISE if has_odometry else PROCESS_NOISE_WITHOUT_ODOMETRY)
 
-        fixed_from_camera = fixed_from_base @ self.mount.base_from_camera(motion.pan)
+        fixed_from_camera = fixed_from_base @ self.mount.base_from_camera(robot_pose.pan)
         measurements, descriptors = measure(detections, hypotheses, fixed_from_camera)
         clutter = np.array([position for frame in self._clutter for position in frame])
         unmatched = dict(enumerate(measurements))
@@ -100,7 +105,7 @@ class Tracker:
         alive = []
         for track in self._tracks:
             track.frames_since_seen += 1
-            if track.has_walked or track.last.range_m < DOUBT_RANGE_M:
+            if track.has_walked or track.last.range_m < CROPPED_RANGE_M:
                 track.last_verified = self._stamp
             if self._stamp - track.last_verified > self.settings.doubt_time:
                 continue

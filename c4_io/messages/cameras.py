@@ -25,8 +25,8 @@ class CameraSettings(Settings):
     )
     image_geometry: str = setting(
         "auto",
-        "Whether images are raw or rectified; `auto` asks the preset, or looks for `rect` in the "
-        "topic's name.",
+        "Whether images are raw or rectified; `auto` looks for `rect` in the topic's name, and "
+        "otherwise asks the preset.",
         choices=("auto", "raw", "rectified"),
     )
     calibration: str = setting("", "A `camera_calibration` YAML file, in place of `camera_info`.")

@@ -101,7 +101,7 @@ def base_topics(build: Builder, mount: MountSettings, result: Result) -> Factori
         return build.new("geometry_msgs/PoseStamped", header=header(), pose=pose)
 
     feet = np.column_stack([tracks["position"], np.zeros(len(tracks))])
-    camera = mount.base_from_camera(result.motion.pan)
+    camera = mount.base_from_camera(result.robot_pose.pan)
     factories: Factories = {
         "c4/tracks": lambda: build.cloud(header(), tracks, feet),
         "c4/markers": lambda: markers(build, header(), result, camera),
@@ -125,7 +125,7 @@ def debug_topics(build: Builder, result: Result, base_from_camera: Pose) -> Fact
 def camera_link(build: Builder, mount: MountSettings, result: Result) -> Any:
     """A `TFMessage` that puts the camera over the base, as the mount and the ground say."""
     ground = result.scene.ground or ASSUMED_GROUND
-    camera = mount.base_from_camera(result.motion.pan)
+    camera = mount.base_from_camera(result.robot_pose.pan)
     axes = cv2.Rodrigues(np.array([0.0, 0.0, camera.yaw]))[0] @ ground.axes
     place = camera.x, camera.y, ground.height
     link = build.new("geometry_msgs/TransformStamped", child_frame_id=result.frame_id)

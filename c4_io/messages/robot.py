@@ -73,7 +73,7 @@ class RobotDecoder:
             base_from_camera, stamp = found
             pan: Pose | None = Pose()
             if stamp is not None and self.mount.pan:
-                pan = self._pipeline.robot.pan.at(stamp)
+                pan = self._pipeline.robot_state.pan.at(stamp)
             if pan is not None:
                 for name, value in camera_mount(base_from_camera, pan.yaw, frame_id).items():
                     setattr(self.mount, name, value)

@@ -23,7 +23,7 @@ TYPES_OF = {
 }
 NONE = "none"  # as the topic of an optional input, which is then not read
 INFO_OF = {"image": "camera_info", "right_image": "right_camera_info"}  # the calibrations
-ONCE = *INFO_OF.values(), "tf_static"  # the roles that may be published only once
+LATCHED_ROLES = *INFO_OF.values(), "tf_static"  # the roles that may be published only once
 ROBOT_ROLES = "odom", "joint_states", "scan", "tf", "tf_static"  # not from the camera
 
 # What each kind of camera sends beside `image` and `camera_info`.

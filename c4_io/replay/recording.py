@@ -60,7 +60,9 @@ class Recording:
     def write(self, result: Result) -> None:
         assert result.frame
         self._count += 1
-        picture = draw_result(result.frame, result, self._mount.base_from_camera(result.motion.pan))
+        picture = draw_result(
+            result.frame, result, self._mount.base_from_camera(result.robot_pose.pan)
+        )
         self._video.write(picture)
         self._write_text(result.frame, result, result.decision)
         self._write_bag(result, result.decision, picture)

@@ -16,13 +16,13 @@ from c4_stereo.ground import Ground
 
 SAMPLED_ROWS = 6
 REMEMBERED_PICTURES = 4  # a stalled driver may go round its ring of buffers
-NOISY_SHARE = 0.15  # of a row's samples rose, and as many fell
+NOISY_SHARE = 0.15  # a row is noisy if this share of its samples rose, and as many fell
 
 
 class Change(IntEnum):
     """How a picture differs from those before it. The numbers are published."""
 
-    SOME = 0  # or it is blank, so that it would look the same from anywhere
+    NOT_REPEATED = 0  # also given for a blank picture, which looks the same from anywhere
     NOISE = 1  # it differs all over, as a real sensor's pictures always do
     CYCLED = 2  # it is one of the last few, though not the very last
     IDENTICAL = 3
@@ -35,12 +35,12 @@ class Change(IntEnum):
 class CameraCheck(NamedTuple):
     """The findings for one frame."""
 
-    image: Change = Change.SOME
-    depth: Change = Change.SOME
+    image: Change = Change.NOT_REPEATED
+    depth: Change = Change.NOT_REPEATED
     view_motion: ViewMotion = ViewMotion.NOT_MEASURED
 
 
-class Wanted(NamedTuple):
+class RequestedChecks(NamedTuple):
     """Which of the costly findings the supervisor has a use for at present."""
 
     noise: bool
@@ -55,7 +55,7 @@ class ChangeDetector:
         self._last: Array | None = None
 
     def update(self, picture: Array, test_noise: bool = True) -> Change:
-        """Without `test_noise`, which costs time, the answer is never `NOISE`."""
+        """Classify the next picture. `NOISE` costs time, and is found only with `test_noise`."""
         spacing = max(len(picture) // SAMPLED_ROWS, 1)
         rows = picture[spacing // 2 :: spacing]
         sample, last, self._last = rows.tobytes(), self._last, picture
@@ -63,17 +63,17 @@ class ChangeDetector:
         if sample not in self._samples:
             noise = test_noise and self._samples and _differs_all_over(rows, self._samples[-1])
             self._samples.append(sample)
-            return Change.NOISE if noise else Change.SOME
+            return Change.NOISE if noise else Change.NOT_REPEATED
         same_rows = sample == self._samples[-1]
         if not same_rows:
             self._samples.append(sample)
         if (_bits(rows) == _bits(rows[:, :1])).all():
-            return Change.SOME
+            return Change.NOT_REPEATED
         if not same_rows:
             return Change.CYCLED
         # A small movement in a noise-free picture can miss the sampled rows.
         identical = last is not None and np.array_equal(_bits(picture), _bits(last))
-        return Change.IDENTICAL if identical else Change.SOME
+        return Change.IDENTICAL if identical else Change.NOT_REPEATED
 
 
 class CameraChecker:
@@ -84,19 +84,27 @@ class CameraChecker:
         self._ego_motion = EgoMotionEstimator()
 
     def check(
-        self, frame: Frame, time_s: float, ground: Ground | None, people: Array, wanted: Wanted
+        self,
+        frame: Frame,
+        time_s: float,
+        ground: Ground | None,
+        people: Array,
+        requested: RequestedChecks,
     ) -> CameraCheck:
-        """`people` are (N, 4) boxes whose own motion must not count as the camera's."""
-        image_change, depth_change = self._image.update(frame.image, wanted.noise), Change.SOME
+        """Check a frame. The motion within `people`, which are (N, 4) boxes, is left out."""
+        image_change, depth_change = (
+            self._image.update(frame.image, requested.noise),
+            Change.NOT_REPEATED,
+        )
         depth = frame.depth
         if isinstance(depth, RightView):
             depth = depth.image
         elif isinstance(depth, Disparity):
             depth = depth.pixels
         if depth is not None:
-            depth_change = self._depth.update(depth, wanted.noise)
+            depth_change = self._depth.update(depth, requested.noise)
 
-        if not wanted.view_motion:
+        if not requested.view_motion:
             self._ego_motion.reset()
             return CameraCheck(image_change, depth_change)
         view_motion = self._ego_motion.update(frame, time_s, ground, people)

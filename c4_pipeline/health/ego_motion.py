@@ -16,7 +16,7 @@ from c4_stereo.depth import in_metres
 from c4_stereo.frame import Frame
 from c4_stereo.ground import Ground
 
-INTERVAL_S = 0.19  # between the two frames that are compared, at least
+INTERVAL_S = 0.19  # between the frames that are compared: 0.2 s, less a margin for jitter
 LONGEST_INTERVAL_S, SLOW_INTERVALS = 0.6, 3
 THUMBNAIL_WIDTH, DEPTH_WIDTH = 160, 80
 BOX_MARGIN = 0.15  # of a person's width, masked on every side for their limbs and shadow
@@ -25,12 +25,12 @@ BOX_MARGIN = 0.15  # of a person's width, masked on every side for their limbs a
 MIN_CHANGED_PIXELS, CHANGED_LEVELS = 20, 3
 MAX_CORNERS, CORNER_QUALITY, CORNER_SPACING = 16, 0.003, 6  # in each half
 FLOW_WINDOW, FLOW_LEVELS = 9, 3
-RESIDUAL_SHARE = 0.7
+RESIDUAL_SHARE = 0.7  # flow is real if it leaves under this share of the unmoved patch's error
 MIN_FLOW_TEXTURE = 1e-4  # OpenCV's least eigenvalue
 # Flow, in thumbnail pixels. Driving forward moves points away from the horizon.
 OUTWARD_FLOW, SIDEWAYS_FLOW, HORIZON_BAND = 0.4, 1.0, 12
 MIN_CORNERS, MOVING_SHARE, SIDEWAYS_SHARE = 3, 0.3, 0.6
-OUTWARD_TO_INWARD = 2.5
+OUTWARD_TO_INWARD = 2.5  # the least ratio of points that leave the horizon to those that near it
 
 # A depth sample has moved if it changed by this, plus this share of its depth.
 DEPTH_CHANGE_M, DEPTH_CHANGE_SHARE = 0.03, 0.004

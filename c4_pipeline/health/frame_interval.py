@@ -3,20 +3,20 @@
 from typing import NamedTuple
 
 from c4_core.command import Command
-from c4_follower.robot_pose import Motion
+from c4_follower.robot_pose import RobotPose
 
 MIN_SPEED, MIN_TURN_RATE = 0.02, 0.02  # a base may not move at all for less
 CLEAR_SPEED, CLEAR_TURN_RATE = 0.1, 0.1  # more than the odometry's noise and drift
 
 
-class DriveInterval(NamedTuple):
+class FrameInterval(NamedTuple):
     """The time from one frame to the next."""
 
     seconds: float
     command: Command  # in force during it
-    obeyed: bool  # a base could have carried the command out: it is not so in a replay
-    motion: Motion  # at its end
-    last_motion: Motion  # at its start
+    closed_loop: bool  # the command could move the camera: a base subscribes, and it is no replay
+    robot_pose: RobotPose  # at its end
+    start_pose: RobotPose  # at its start
 
     @property
     def advancing(self) -> bool:
@@ -33,7 +33,7 @@ class DriveInterval(NamedTuple):
     @property
     def moving(self) -> bool:
         """Whether the odometry shows clear movement, whoever commanded it."""
-        start, end = self.last_motion.odom_from_base, self.motion.odom_from_base
+        start, end = self.start_pose.odom_from_base, self.robot_pose.odom_from_base
         if not (start and end and self.seconds > 0):
             return False
         speed, turn_rate = start.distance_to(end) / self.seconds, start.angle_to(end) / self.seconds

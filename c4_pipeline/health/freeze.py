@@ -2,16 +2,17 @@
 
 from c4_core.arrays import Array
 from c4_core.pose import Pose
-from c4_follower.robot_pose import Motion
+from c4_follower.robot_pose import RobotPose
 from c4_pipeline.health.camera_check import Change, ChangeDetector
-from c4_pipeline.health.frame_interval import DriveInterval
+from c4_pipeline.health.frame_interval import FrameInterval
 
 # The robot may drive on one picture for this long, which allows for depth at 5 Hz. If only the
-# commands say that it moves, the base gets a little longer to get going.
+# commands say that it moves, the base gets a little longer to get going. Both times are just
+# short of a whole number of frames at 10 Hz, so that jitter does not cost another frame.
 FROZEN_S, UNCONFIRMED_FROZEN_S = 0.29, 0.38
 MOVED_M, MOVED_ANGLE = 0.01, 0.01
 STILL_M, STILL_ANGLE = 0.001, 0.001  # from one frame to the next
-ODOMETRY_LEAD_S = 0.09  # odometry may show a movement this long before the picture does
+ODOMETRY_LEAD_S = 0.09  # odometry may show a movement one frame before the picture does
 LIVE_FRAMES = 3  # so many changes in a row show what a live stream looks like
 
 
@@ -29,14 +30,14 @@ class FreezeMonitor:
         self.frozen = False
         self.learning_noise = True
         self._noisy_frames = 0
-        self._motion = Motion()  # when the picture last changed
+        self._robot_pose = RobotPose()  # when the picture last changed
         self._driven_s = self._moved_s = 0.0
 
-    def update(self, change: Change, interval: DriveInterval) -> None:
+    def update(self, change: Change, interval: FrameInterval) -> None:
         self.learning_noise = self._noisy_frames < LIVE_FRAMES and not interval.driving
         if not change.repeated:
             self._learn_noise(change, interval)
-            self.frozen, self._motion = False, interval.motion
+            self.frozen, self._robot_pose = False, interval.robot_pose
             self._driven_s = self._moved_s = 0.0
             return
         if self._noisy_frames < LIVE_FRAMES:
@@ -45,40 +46,40 @@ class FreezeMonitor:
             return
 
         self._driven_s += interval.seconds
-        pose, start = interval.motion.odom_from_base, self._motion.odom_from_base
+        pose, start = interval.robot_pose.odom_from_base, self._robot_pose.odom_from_base
         if pose and start is None:
-            self._motion = interval.motion
+            self._robot_pose = interval.robot_pose
         elif pose and start and _moved(start, pose):
             self._moved_s += interval.seconds
         noisy = self._noisy_frames >= LIVE_FRAMES and change is Change.IDENTICAL
-        if self._moved_s > ODOMETRY_LEAD_S or (noisy and interval.obeyed):
+        if self._moved_s > ODOMETRY_LEAD_S or (noisy and interval.closed_loop):
             self.frozen |= self._driven_s > FROZEN_S
-        elif pose is None and interval.obeyed:
+        elif pose is None and interval.closed_loop:
             self.frozen |= self._driven_s > UNCONFIRMED_FROZEN_S
 
-    def _learn_noise(self, change: Change, interval: DriveInterval) -> None:
-        """Only noise changes a whole picture while the camera stands still."""
+    def _learn_noise(self, change: Change, interval: FrameInterval) -> None:
+        """Count the frames in a row that change all over while the camera stands still."""
         if self._noisy_frames >= LIVE_FRAMES:
             return
-        still = self.learning_noise and _camera_still(interval.last_motion, interval.motion)
+        still = self.learning_noise and _camera_still(interval.start_pose, interval.robot_pose)
         self._noisy_frames = self._noisy_frames + 1 if still and change is Change.NOISE else 0
 
 
 class ScanFreezeMonitor:
     """Watches one laser, from when its scans have been seen to change.
 
-    Scans that never change may be made up, to stand for a laser that sees nothing.
+    A dummy publisher, which stands in for a laser that sees nothing, sends constant scans.
     """
 
     def __init__(self) -> None:
         self._detector, self._monitor = ChangeDetector(), FreezeMonitor()
-        self._change, self._changes = Change.SOME, 0
+        self._change, self._changes = Change.NOT_REPEATED, 0
 
     @property
     def frozen(self) -> bool:
         return self._monitor.frozen
 
-    def update(self, new_ranges: Array | None, interval: DriveInterval) -> None:
+    def update(self, new_ranges: Array | None, interval: FrameInterval) -> None:
         """Call this for every frame, with the ranges if a scan has come since the last."""
         if new_ranges is not None:
             self._change = self._detector.update(new_ranges[None])
@@ -92,7 +93,7 @@ def _moved(start: Pose, end: Pose) -> bool:
     return start.distance_to(end) > MOVED_M or start.angle_to(end) > MOVED_ANGLE
 
 
-def _camera_still(before: Motion, after: Motion) -> bool:
+def _camera_still(before: RobotPose, after: RobotPose) -> bool:
     """Whether neither the odometry nor the pan joint shows any movement."""
     start, end = before.odom_from_base or Pose(), after.odom_from_base or Pose()
     turned = start.angle_to(end) + abs((after.pan or 0.0) - (before.pan or 0.0))

@@ -1,4 +1,4 @@
-"""The health of every sensor, as the first fault that there is."""
+"""Gathers the checks of every sensor, and reports the fault of the highest priority."""
 
 from typing import NamedTuple
 
@@ -7,8 +7,8 @@ import numpy as np
 from c4_follower.navigation.safety import SafetySettings
 from c4_follower.states import Reason
 from c4_pipeline.clocks import SensorClock, Timeline
-from c4_pipeline.health.camera_check import CameraCheck, Wanted
-from c4_pipeline.health.frame_interval import DriveInterval
+from c4_pipeline.health.camera_check import CameraCheck, RequestedChecks
+from c4_pipeline.health.frame_interval import FrameInterval
 from c4_pipeline.health.freeze import FreezeMonitor
 from c4_pipeline.health.stuck_odometry import StuckOdometryMonitor
 from c4_pipeline.robot_state import Laser, RobotState
@@ -16,7 +16,7 @@ from c4_pipeline.robot_state import Laser, RobotState
 # Odometry or a laser has ceased when it has been silent for this many of its periods, but for no
 # less and no more than these times.
 SILENT_PERIODS, SHORTEST_TIMEOUT_S, LONGEST_TIMEOUT_S = 3.0, 0.5, 1.5
-# A late scan is still placed where it was taken, so it may be later than the odometry may.
+# Scans tolerate more delay than odometry, since each is placed where it was taken.
 ODOMETRY_LATE_S, SCAN_LATE_S = 0.5, 2.0
 JUMP_FAULT_S = 1.0
 
@@ -27,40 +27,49 @@ class Fault(NamedTuple):
 
 
 class SensorHealth:
-    """Odometry and lasers are optional, but one that has been heard must go on."""
+    """Watches the camera, and the odometry and each laser from their first messages on."""
 
     def __init__(
-        self, safety: SafetySettings, timeline: Timeline, camera: SensorClock, robot: RobotState
+        self,
+        safety: SafetySettings,
+        timeline: Timeline,
+        camera_clock: SensorClock,
+        robot_state: RobotState,
     ) -> None:
-        self._safety, self._timeline, self._camera, self._robot = safety, timeline, camera, robot
+        self._safety, self._timeline, self._camera_clock, self._robot_state = (
+            safety,
+            timeline,
+            camera_clock,
+            robot_state,
+        )
         self._image, self._depth = FreezeMonitor(), FreezeMonitor()
-        self.odometry = StuckOdometryMonitor()
-        self._last_jump_s = robot.odometry.jumped_at_s
+        self.stuck_odometry = StuckOdometryMonitor()
+        self._last_jump_s = robot_state.odometry.jumped_at_s
 
     @property
     def camera_frozen(self) -> bool:
         return self._image.frozen or self._depth.frozen
 
     @property
-    def wanted(self) -> Wanted:
+    def requested_checks(self) -> RequestedChecks:
         """What the camera check should measure in the next frame."""
         noise = self._image.learning_noise or self._depth.learning_noise
-        return Wanted(noise, self.odometry.wants_view_motion)
+        return RequestedChecks(noise, self.stuck_odometry.wants_view_motion)
 
-    def update(self, check: CameraCheck, interval: DriveInterval) -> None:
+    def update(self, check: CameraCheck, interval: FrameInterval) -> None:
         """Compare one frame's findings, and any new scan, with how the robot was driving."""
         self._image.update(check.image, interval)
         self._depth.update(check.depth, interval)
-        for laser in self._robot.lasers.values():
+        for laser in self._robot_state.lasers.values():
             laser.freeze.update(None if laser.used else np.asarray(laser.scan.ranges), interval)
 
-        odometry = self._robot.odometry
+        odometry = self._robot_state.odometry
         jumped, self._last_jump_s = odometry.jumped_at_s > self._last_jump_s, odometry.jumped_at_s
-        self.odometry.update(check.view_motion, interval, odometry.clock, jumped)
+        self.stuck_odometry.update(check.view_motion, interval, odometry.clock, jumped)
 
     def fault(self) -> Fault | None:
         fault = self._camera_fault() or self._odometry_fault()
-        for laser in self._robot.lasers.values():
+        for laser in self._robot_state.lasers.values():
             fault = fault or _laser_fault(laser)
         return fault
 
@@ -69,14 +78,14 @@ class SensorHealth:
             return Fault(Reason.IMAGE_FROZEN, "the image is frozen: its driver repeats a frame")
         if self._depth.frozen:
             return Fault(Reason.DEPTH_FROZEN, "the depth is frozen: its driver repeats a frame")
-        if (growth_s := self._camera.delay_growth_s) > self._safety.input_timeout:
+        if (growth_s := self._camera_clock.delay_growth_s) > self._safety.input_timeout:
             return Fault(
                 Reason.FRAMES_LATE, f"frames are late: their delay grew by {growth_s:.1f} s"
             )
         return None
 
     def _odometry_fault(self) -> Fault | None:
-        odometry = self._robot.odometry
+        odometry = self._robot_state.odometry
         if not odometry.clock.started:
             return None
         if _has_ceased(odometry.clock):
@@ -87,11 +96,11 @@ class SensorHealth:
             return Fault(
                 Reason.ODOMETRY_LATE, f"odometry is late: its delay grew by {growth_s:.1f} s"
             )
-        if self.odometry.stuck:
+        if self.stuck_odometry.stuck:
             return Fault(
                 Reason.ODOMETRY_STUCK,
-                "odometry is frozen while the images show the base driving: "
-                "mend it, and then disable and enable",
+                "odometry is stuck while the images show the base driving: "
+                "fix it, and then disable and enable",
             )
         return None
 
@@ -111,4 +120,6 @@ def _has_ceased(clock: SensorClock) -> bool:
     silence_s = clock.silence_s
     if silence_s <= SHORTEST_TIMEOUT_S:
         return False
-    return silence_s > min(SILENT_PERIODS * clock.period_s or LONGEST_TIMEOUT_S, LONGEST_TIMEOUT_S)
+    if not clock.period_s:  # there has been only one message
+        return silence_s > LONGEST_TIMEOUT_S
+    return silence_s > min(SILENT_PERIODS * clock.period_s, LONGEST_TIMEOUT_S)

@@ -69,7 +69,7 @@ def simulated(scene: str, size: Size, stereo: bool = False) -> Case:
 
 def recorded(path: Path, sizes: list[Size]) -> Iterator[Case]:
     """Yield footage at each size or, if it has depth, only at its own."""
-    with open_source(path, {}, Replay({}).robot) as source:
+    with open_source(path, {}, Replay({}).decoder) as source:
         frames = [each for each in islice(source.frames, 4 * FRAMES) if isinstance(each, Frame)]
     if not frames:
         raise InputError(f"{path} has no usable frames: `c4 replay` says why")

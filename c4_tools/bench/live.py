@@ -24,7 +24,7 @@ from c4_tools.bench.processes import cpu_seconds, family, peak_megabytes
 from c4_tools.bench.report import Timing
 from c4_tools.executable import C4
 
-START_S = 60.0
+START_TIMEOUT_S = 60.0
 
 
 def time_nodes(
@@ -47,7 +47,7 @@ def time_nodes(
             os.sched_setaffinity(0, {min(cores)})
         while not robot.commands:
             robot.play(1, 15)
-            if process.poll() is not None or time.time() > started + START_S:
+            if process.poll() is not None or time.time() > started + START_TIMEOUT_S:
                 raise InputError(f"`c4 follow {' '.join(words)}` sent no command")
         timings = [timing("start to first command", [robot.commands[0] - started])]
         robot.play(FRAMES, 15)

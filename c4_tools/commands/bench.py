@@ -1,4 +1,4 @@
-"""`c4 bench`: times every stage and interface, beside a peer."""
+"""`c4 bench`: times every stage and interface, against FastestDet, the *peer*."""
 
 import json
 import os
@@ -57,7 +57,7 @@ def run(options: Namespace) -> int:
 
 
 def _cases(given: Path | None, data: Path | None, sizes: list[Size]) -> Iterator[tuple[Case, bool]]:
-    """Yield each case, and whether to time the interfaces on it. They are too large to list."""
+    """Yield each case, and whether to time the interfaces on it. One at a time saves memory."""
     if given:
         yield from ((case, True) for case in recorded(given, sizes))
         return

@@ -26,7 +26,7 @@ def run(options: Namespace) -> int:
 
     values = offline_values(options.settings)
     replay = Replay(values)
-    with open_source(options.input, values, replay.robot) as source:
+    with open_source(options.input, values, replay.decoder) as source:
         result = next(islice(replay.results(source.frames), options.frame - 1, None), None)
     if result is None:
         too_few = InputError(
@@ -51,7 +51,7 @@ def marked_cloud(result: Result, mount: MountSettings) -> tuple[Array, Array]:
         raise InputError("the input has no depth")
     ground = result.scene.ground or ASSUMED_GROUND
     points = cloud.points.T.astype(float) @ ground.axes.T + (0, 0, ground.height)
-    points[:, :2] = mount.base_from_camera(result.motion.pan).apply(points[:, :2])
+    points[:, :2] = mount.base_from_camera(result.robot_pose.pan).apply(points[:, :2])
     colours = in_colour(result.frame.image).reshape(-1, 3)[cloud.pixels]
     upright = (points[:, 2] > ON_FLOOR_M) & (points[:, 2] < TALLEST_M)
     for position in result.tracks["position"]:

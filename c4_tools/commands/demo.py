@@ -9,7 +9,7 @@ import numpy as np
 
 from c4_bringup.arguments import assignments, with_params_file
 from c4_bringup.children import Children
-from c4_bringup.dds import large_frames, private_dds
+from c4_bringup.dds import large_message_environment, private_dds
 from c4_bringup.launching import plan
 from c4_bringup.nodes.runner import spin
 from c4_bringup.nodes.sim import RATE_HZ
@@ -18,7 +18,7 @@ from c4_follower.navigation.controller import ControlSettings
 from c4_io.footage import VideoFile
 from c4_tools.demo_node import DemoNode, DemoRecord
 
-START_S = 30.0
+START_TIMEOUT_S = 30.0
 SETTLING_S = 4.0  # the robot starts well back, so the first seconds are not scored
 ERROR_RANGE_M = -0.5, 0.8  # the distance errors that count as following
 
@@ -29,12 +29,12 @@ def run(options: Namespace) -> int:
     values = {"pan": True} | with_params_file(assignments(options.settings))
     planned = plan(values | {"sim": True, "autostart": True})
     simulator = planned.processes.pop(0)
-    os.environ.update(private_dds() | large_frames())
+    os.environ.update(private_dds() | large_message_environment())
     options.out.mkdir(parents=True, exist_ok=True)
     path = options.out / "demo.mp4"
     record, deadline = (
         DemoRecord(VideoFile(path, RATE_HZ)),
-        time.monotonic() + START_S + options.seconds,
+        time.monotonic() + START_TIMEOUT_S + options.seconds,
     )
     with (
         closing(record.video),

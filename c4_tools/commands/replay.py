@@ -23,14 +23,16 @@ def run(options: Namespace) -> int:
     check_free(options.out, options.input, options.force)
     replay, recording = Replay(values), None
     with (
-        open_source(options.input, values, replay.robot) as source,
+        open_source(options.input, values, replay.decoder) as source,
         deferred_signals() as signals,  # so that no file is left with half a frame
         ExitStack() as files,
     ):
         print(source.description, flush=True)
         frames = takewhile(lambda _: not signals, source.frames)
         for result in replay.results(tqdm(frames, total=source.count, leave=False, disable=None)):
-            recording = recording or Recording(options.out, source.rate, replay.robot.mount, files)
+            recording = recording or Recording(
+                options.out, source.rate, replay.decoder.mount, files
+            )
             recording.write(result)
     for note in source.notes():
         print(f"{note}: the rest was read", file=sys.stderr)

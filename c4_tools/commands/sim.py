@@ -85,7 +85,7 @@ def _run(
             score.add(trial.world, result.target_position)
             if videos and result.frame:
                 picture = draw_result(
-                    result.frame, result, pipeline.mount.base_from_camera(result.motion.pan)
+                    result.frame, result, pipeline.mount.base_from_camera(result.robot_pose.pan)
                 )
                 draw_text(picture, f"simulated: {result.stamp:.1f} s", picture.shape[1], 18)
                 video.write(picture)

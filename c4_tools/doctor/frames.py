@@ -54,7 +54,7 @@ def check_frames(
     """
     _check_inputs(findings, values, camera, topics)
     replay = Replay(values)
-    frames = frames_from(arrivals, camera, topics, replay.robot, FootageSettings.pick(values))
+    frames = frames_from(arrivals, camera, topics, replay.decoder, FootageSettings.pick(values))
     summary = _summarise(replay.results(islice(frames, FRAMES)))
     count, last, pipeline = len(summary.cpu_seconds), summary.last, replay.pipeline
     for cause, skipped in replay.skipped.items():
@@ -65,11 +65,11 @@ def check_frames(
         findings.problem(str(replay.why_no_results()))
         return
 
-    findings.ok(f"the camera is at {replay.robot.describe_camera()}")
-    if pipeline.mount.pan and last.motion.pan is None:
+    findings.ok(f"the camera is at {replay.decoder.describe_camera()}")
+    if pipeline.mount.pan and last.robot_pose.pan is None:
         findings.problem(f"no joint is named {pipeline.mount.pan_joint}: set pan_joint")
-    if replay.robot.camera_warning:
-        findings.note(replay.robot.camera_warning)
+    if replay.decoder.camera_warning:
+        findings.note(replay.decoder.camera_warning)
     if camera.has_depth and _check_depth_unit(findings, last, values):
         if summary.with_floor <= count / 2:
             findings.problem(
@@ -144,7 +144,7 @@ def _check_depth_unit(findings: Findings, result: Result, values: Mapping[str, A
 
 def _check_scans(findings: Findings, pipeline: Pipeline) -> None:
     radius = pipeline.settings(SafetySettings).robot_radius
-    for laser in pipeline.robot.lasers.values():
+    for laser in pipeline.robot_state.lasers.values():
         rays, base_from_sensor = laser.scan.rays(), laser.scan.base_from_sensor or Pose()
         if (np.hypot(*base_from_sensor.apply(rays.ends[rays.hit]).T) < radius).any():
             findings.problem(

@@ -25,6 +25,8 @@ CONFLICT_LISTENING_S = 1.5
 
 
 class LiveDoctor:
+    """Checks a graph's topics, their frames and the base, and adds to `findings`."""
+
     def __init__(self, findings: Findings, values: Mapping[str, Any]) -> None:
         self._findings, self._values = findings, dict(values)
         namespace = "/" + values.get("namespace", "").strip("/")
@@ -113,11 +115,13 @@ class LiveDoctor:
     def _check_base(self) -> None:
         """Check that a base would receive the commands."""
         topic = self._names("cmd_vel")[0]
-        bases = base_graph.bases_on(self._node, topic)
+        bases = base_graph.cmd_vel_subscribers(self._node, topic)
         cmd_vel_type = DriveSettings.pick(self._values).cmd_vel_type
         twist, problem = base_graph.match_type(topic, cmd_vel_type, bases)
         durability = overrides_for(self._values, topic, "publisher").get("durability")
-        problem = problem or base_graph.why_unheard(topic, bases, durability == "transient_local")
+        problem = problem or base_graph.why_not_received(
+            topic, bases, durability == "transient_local"
+        )
         if not problem:
             self._findings.ok(f"a base takes {twist} on {topic}")
             return

@@ -23,7 +23,7 @@ def examine_bag(findings: Findings, path: Path, values: Mapping[str, Any]) -> No
         images = 0
         for role, entry in bag.entries(topics):
             images += role == "image"
-            if images > 10 * FRAMES:  # they will never pair
+            if images > 10 * FRAMES:  # give up if so many images have made too few frames
                 return
             yield role, partial(read, role, entry)
 

@@ -11,7 +11,7 @@ from rclpy.node import Node
 from rclpy.qos import QoSCompatibility, ReliabilityPolicy, qos_check_compatible
 
 from c4_bringup.nodes.parameters import overridden, qos_profile
-from c4_bringup.nodes.qos_matching import LOSS_FIX, Offer, common_offer
+from c4_bringup.nodes.qos_matching import LOSS_FIX, OfferedQos, common_offer
 from c4_bringup.nodes.subscription import PolledSubscription
 from c4_bringup.nodes.types import message_class
 from c4_bringup.qos import overrides_for
@@ -22,10 +22,12 @@ from c4_tools.doctor.findings import Findings
 from c4_tools.doctor.frames import check_frames
 
 LISTENING_S = 3.0
-KEPT = 15  # images of each topic, to run the pipeline on
+KEPT_IMAGES = 15  # images of each topic, to run the pipeline on
 
 
 class Streams:
+    """Subscribes to a graph's topics for a few seconds at a time."""
+
     def __init__(
         self, node: Node, types: Mapping[str, str], findings: Findings, values: Mapping[str, Any]
     ) -> None:
@@ -37,7 +39,7 @@ class Streams:
         return self._subscribe(topic, callback, 100 if role.startswith("tf") else 5, offer)
 
     def _subscribe(
-        self, topic: str, callback: Callable[[Any], None], depth: int, offer: Offer
+        self, topic: str, callback: Callable[[Any], None], depth: int, offer: OfferedQos
     ) -> PolledSubscription:
         polled, message_type = PolledSubscription(callback), message_class(self._types[topic])
         qos = qos_profile(depth, *offer)
@@ -76,7 +78,7 @@ class Streams:
             counts[role] += 1
             # The last are kept, since the topics are found at different moments.
             arrivals.append((role, lambda: message))
-            if role not in (*ROBOT_ROLES, *INFO_OF.values()) and counts[role] > KEPT:
+            if role not in (*ROBOT_ROLES, *INFO_OF.values()) and counts[role] > KEPT_IMAGES:
                 arrivals.remove(next(each for each in arrivals if each[0] == role))
 
         subscriptions = {r: self._listen(r, t, partial(on_message, r)) for r, t in topics.items()}

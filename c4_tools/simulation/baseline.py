@@ -35,7 +35,7 @@ class NearestFollower(Pipeline):
             )
 
     def _steer_at(self, person: Array, result: Result) -> None:
-        x, y = self.mount.base_from_camera(result.motion.pan).apply(person["position"]).tolist()
+        x, y = self.mount.base_from_camera(result.robot_pose.pan).apply(person["position"]).tolist()
         limits = self.settings(ControlSettings)
         speed = DISTANCE_GAIN * (math.hypot(x, y) - limits.follow_distance)
         turn = TURN_GAIN * math.atan2(y, x)

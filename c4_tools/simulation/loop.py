@@ -36,7 +36,8 @@ def simulate(
 ) -> Iterator[Result]:
     """Yield a result at each frame's time, while `trial.world` is as it then was.
 
-    In a dropout the result has no frame. The world moves on by `slowdown` times the CPU time that
+    In a dropout the result has no frame. With the default `slowdown` of 0, frames take no time.
+    Otherwise the world moves on by `slowdown` times the CPU time that
     a frame takes: its command is that much later, and the frames that come meanwhile are dropped.
     """
     rng, world = np.random.default_rng(seed), trial.world

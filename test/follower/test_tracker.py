@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from c4_core.pose import Pose
 from c4_core.rows import APPEARANCE, DETECTION, HYPOTHESIS, rows
 from c4_follower.mount import MountSettings
-from c4_follower.robot_pose import Motion
+from c4_follower.robot_pose import RobotPose
 from c4_follower.tracking.measurements import measure
 from c4_follower.tracking.particles import POSITION_NOISE, Covariance, ParticleFilter
 from c4_follower.tracking.tracker import Tracker, TrackerSettings
@@ -63,7 +63,7 @@ def test_a_standing_person_stands_whatever_the_robot_the_neck_and_the_frame_rate
     for stamp in np.arange(2 * rate) / rate:
         robot, pan = robot @ Pose(0.8 / rate, 0, turn / rate), pan_rate * stamp
         place = (robot @ Pose(yaw=pan)).inverse().apply(np.array([4.0, 1.0]))
-        tracks = follow.update(stamp, detected(place), NO_HYPOTHESES, Motion(robot, pan))
+        tracks = follow.update(stamp, detected(place), NO_HYPOTHESES, RobotPose(robot, pan))
     assert tracks["id"].tolist() == [1]
     assert_allclose(robot.apply(tracks["position"]), [[4, 1]], atol=0.08)
     assert np.hypot(*tracks["velocity"][0]) < 0.25
@@ -74,7 +74,7 @@ def test_ids_survive_a_crossing_and_an_outlier():
     for frame in range(60):
         left = -2 + frame / 15
         places = (3, left), (3.3, -left) if frame != 12 else (6, 3)
-        tracks = follow.update(frame / 15, detected(*places), NO_HYPOTHESES, Motion(Pose()))
+        tracks = follow.update(frame / 15, detected(*places), NO_HYPOTHESES, RobotPose(Pose()))
     assert tracks["id"].tolist() == [1, 2]
     assert_allclose(tracks["position"], places, atol=0.1)
     assert_allclose(tracks["velocity"], [[0, 1], [0, -1]], atol=0.25)
@@ -87,7 +87,7 @@ def test_depth_carries_a_track_but_starts_none_and_never_takes_it_onto_a_pillar(
         standing = [person, pillar] if frame < 60 else [pillar]
         hypotheses = seen(HYPOTHESIS, *standing, appearance=DESCRIPTORS[0])
         detections = detected(person) if frame < 5 else detected()
-        tracks = follow.update(frame / 15, detections, hypotheses, Motion(Pose()))
+        tracks = follow.update(frame / 15, detections, hypotheses, RobotPose(Pose()))
         if frame == 59:
             assert (tracks["id"].tolist(), tracks["unseen_s"].tolist()) == ([1], [0])
     assert not len(tracks)
@@ -104,8 +104,8 @@ def test_a_hypothesis_within_rounding_of_a_detection_is_not_measured_twice():
 def test_a_missed_track_reads_as_unseen_even_when_the_stamp_repeats():
     follow = tracker()
     for stamp in 0.0, 0.1, 0.2:
-        follow.update(stamp, detected((3, 1), (3, -1)), NO_HYPOTHESES, Motion(Pose()))
-    tracks = follow.update(0.2, detected((3, 1)), NO_HYPOTHESES, Motion(Pose()))
+        follow.update(stamp, detected((3, 1), (3, -1)), NO_HYPOTHESES, RobotPose(Pose()))
+    tracks = follow.update(0.2, detected((3, 1)), NO_HYPOTHESES, RobotPose(Pose()))
     assert tracks["id"].tolist() == [1, 2]
     assert tracks["unseen_s"][0] == 0
     assert tracks["unseen_s"][1] > 0
@@ -120,6 +120,6 @@ def test_someone_who_comes_back_gets_their_id_back_and_a_stranger_does_not():
             detections = detected()
         else:
             detections = detected((3, 1), (3, 0))
-        tracks = follow.update(frame / 15, detections, NO_HYPOTHESES, Motion(Pose()))
+        tracks = follow.update(frame / 15, detections, NO_HYPOTHESES, RobotPose(Pose()))
     left_by_id = dict(zip(tracks["id"].tolist(), tracks["position"][:, 1].round(), strict=True))
     assert left_by_id == {1: 1, 2: 0}

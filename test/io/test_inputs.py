@@ -286,9 +286,9 @@ def test_real_depth_reads_the_same_raw_and_compressed(data):
 
 def test_the_exported_cloud_marks_the_floor_and_the_person(tmp_path):
     run = Replay({})
-    with open_source(write_bag(tmp_path / "b", recorded()), {}, run.robot) as source:
+    with open_source(write_bag(tmp_path / "b", recorded()), {}, run.decoder) as source:
         *_, result = run.results(source.frames)
-    points, colours = marked_cloud(result, run.robot.mount)
+    points, colours = marked_cloud(result, run.decoder.mount)
     floor, person = (points[(colours == colour).all(axis=1)] for colour in (GROUND, TARGET))
     assert len(floor) > 2000
     assert np.abs(floor[:, 2]).max() < 0.1

@@ -89,7 +89,7 @@ def test_a_bag_with_no_camera_or_several_lists_its_topics(data, tmp_path, capsys
 
 def test_real_pavement_is_not_taken_for_a_drop(data):
     finder = SceneFinder(SceneSettings())
-    with open_source(data / "bags/eth_bahnhof_stereo", {}, Replay({}).robot) as source:
+    with open_source(data / "bags/eth_bahnhof_stereo", {}, Replay({}).decoder) as source:
         each = [finder.find(frame).obstacles for frame in source.frames]
     ahead = [((rays["top"] == 0) & (np.abs(rays["position"][:, 1]) < 0.5)).any() for rays in each]
     assert not np.logical_and(ahead[1:], ahead[:-1]).any()  # the map keeps what two frames show
