@@ -11,6 +11,7 @@ from c4_core.arrays import Array
 from c4_core.errors import InputError
 from c4_detector.dataset import read_image
 from c4_io.messages.compression import check_size
+from c4_io.own_files import sign
 
 PICTURE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".pgm", ".ppm", ".tif", ".tiff", ".webp"}
 # These containers store the number of frames. Others only estimate it, from the duration.
@@ -98,9 +99,12 @@ class VideoFile:
             codec = cv2.VideoWriter.fourcc(*"mp4v")
             self._writer = cv2.VideoWriter(str(self._path.resolve()), codec, self._rate, self._size)
             if not self._writer.isOpened():
+                self._writer = None
                 raise InputError(f"cannot write {self._path}")
         self._writer.write(cv2.resize(picture, self._size))
 
     def close(self) -> None:
         if self._writer:
             self._writer.release()
+            self._writer = None
+            sign(self._path)

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -14,11 +14,13 @@ from c4_core.arrays import Array
 from c4_core.boxes import clipped
 from c4_core.errors import InputError
 from c4_follower.mount import MountSettings
+from c4_io.bags.bag import Bag
 from c4_io.bags.types import STORE, build
 from c4_io.drawing import draw_result
 from c4_io.footage import VideoFile
 from c4_io.messages.names import REPLAY_NAMESPACE
 from c4_io.messages.outputs import base_topics, camera_link, camera_topics
+from c4_io.own_files import has_keys
 from c4_pipeline.result import Decision, Result
 from c4_stereo.frame import Frame
 
@@ -27,12 +29,35 @@ OUTPUTS = "replay.mp4", "tracks.txt", "frames.jsonl", "bag"
 
 
 def check_free(folder: Path, source: Path, force: bool) -> None:
-    """Refuse an output folder in which the input, or without `force` anything, would be lost."""
+    """Refuse an output folder in which anything but an earlier replay's results would be lost.
+
+    Those are replaced only with `force`.
+    """
     for path in (folder / name for name in OUTPUTS):
         if source.resolve().is_relative_to(path.resolve()):
             raise InputError(f"the results would replace the input {source}: choose another --out")
+        if path.exists() and not _is_result(path):
+            raise InputError(f"{path} is not a replay's result: choose another --out")
         if path.exists() and not force:
             raise InputError(f"{path} exists: choose another --out, or pass --force")
+
+
+def _is_result(path: Path) -> bool:
+    """Whether one of `OUTPUTS` was written by a replay."""
+    records = path.with_name("frames.jsonl")
+    if not records.is_file():
+        return False
+    with records.open("rb") as file:
+        first_line = file.readline()
+    if first_line and not has_keys(first_line, ["stamp", "tracks", "state", "command"]):
+        return False
+    if path.name != "bag":
+        return True
+    if not path.is_dir() or {each.name for each in path.iterdir()} - {"bag.mcap", "metadata.yaml"}:
+        return False
+    with ExitStack() as cleanup, suppress(InputError):
+        return all(topic.startswith(f"/{REPLAY_NAMESPACE}/") for topic in Bag(path, cleanup).types)
+    return False
 
 
 class Recording:

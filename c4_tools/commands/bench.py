@@ -13,6 +13,7 @@ from tqdm import tqdm
 from c4_bringup import embedded
 from c4_bringup.dds import private_dds
 from c4_detector import Detector
+from c4_io.own_files import check_json_output
 from c4_tools.bench.cases import PEOPLE, SIZES, Case, Size, recorded, simulated
 from c4_tools.bench.commands import time_commands
 from c4_tools.bench.report import Timing, report, table
@@ -25,6 +26,7 @@ FOOTAGE = "videos/eth_crossing.mp4", "bags/lab_rgbd", "bags/eth_bahnhof_stereo"
 
 
 def run(options: Namespace) -> int:
+    check_json_output(options.json, ["profile", "rows"])
     environment = embedded.environment(options.profile)
     if not environment.items() <= os.environ.items():
         os.execve(sys.executable, [*C4, *options.words], os.environ | environment)

@@ -14,12 +14,14 @@ from c4_detector import Detector
 from c4_detector.grouping import SCORE
 from c4_io.drawing import TARGET, draw_box, in_colour
 from c4_io.footage import VideoFile, is_picture, open_footage, pictures_in
+from c4_io.own_files import check_json_output, is_signed, sign
 
 DEFAULT_RATE_HZ = 30  # of a marked video whose input has no rate
 
 
 def run(options: Namespace) -> int:
     """Run the command, and return its exit status."""
+    check_json_output(options.json, ["source", "frame", "people"])
     detector = Detector.load(options.model, options.min_height)
     sources: list[Path] = []
     for path in options.inputs:
@@ -43,7 +45,7 @@ def run(options: Namespace) -> int:
 
 
 def _drawing_paths(sources: list[Path], folder: Path | None) -> list[Path | None]:
-    """A name for each marked copy that is neither an input's nor another copy's."""
+    """A name for each marked copy. It is a new one, or that of a copy from an earlier run."""
     if folder is None:
         return [None] * len(sources)
     folder.mkdir(parents=True, exist_ok=True)
@@ -52,7 +54,7 @@ def _drawing_paths(sources: list[Path], folder: Path | None) -> list[Path | None
     for source in sources:
         suffix = ".jpg" if is_picture(source) else ".mp4"
         path, number = folder / f"{source.stem}{suffix}", 1
-        while path.resolve() in taken:
+        while path.resolve() in taken or (path.exists() and not is_signed(path)):
             number += 1
             path = folder / f"{source.stem}_{number}{suffix}"
         taken.add(path.resolve())
@@ -75,6 +77,7 @@ def _detect(
                     draw_box(marked, person, TARGET, 2, f"{person[SCORE]:.2f}")
                 if still:
                     drawing.write_bytes(cv2.imencode(".jpg", marked)[1].tobytes())
+                    sign(drawing)
                 else:
                     video.write(marked)
             found = [{"box": row[:4], "score": row[SCORE]} for row in people.round(4).tolist()]

@@ -22,6 +22,7 @@ from c4_follower.navigation.safety import SafetySettings
 from c4_io.drawing import draw_result, draw_text
 from c4_io.footage import VideoFile, pictures_in
 from c4_io.messages.cameras import CameraSettings
+from c4_io.own_files import check_json_output
 from c4_io.program import configure_libraries
 from c4_pipeline.pipeline import Pipeline
 from c4_sim.figures import read_cutout
@@ -32,6 +33,7 @@ from c4_tools.simulation.loop import RATE_HZ, settings_for, simulate
 
 
 def run(options: Namespace) -> int:
+    check_json_output(options.json, ["scenario", "seed"])
     values, _ = read_settings(assignments(options.settings), (*NODE_SETTINGS, LaunchSettings))
     environment = embedded.environment(options.profile or values.get("profile", "host"))
     os.environ.update(environment)  # for the workers

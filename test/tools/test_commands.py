@@ -1,11 +1,12 @@
 import json
 import os
+import shutil
 import subprocess
 
 import cv2
 import numpy as np
 import pytest
-from bagging import replay
+from bagging import recorded, replay, write_bag
 from rosbags.highlevel import AnyReader
 from scenes import rig, standing, true_box
 
@@ -38,6 +39,34 @@ def test_detect_writes_boxes_and_never_draws_over_its_input(frames, tmp_path):
     assert iou(np.array([record["people"][0]["box"]]), true_box(3.5, 0)) > 0.6
     assert photo.read_bytes() == original
     assert cv2.imread(str(tmp_path / "0_2.jpg")).shape == (480, 640, 3)
+
+
+@pytest.mark.parametrize("command", ["detect", "sim", "bench"])
+def test_a_forgotten_json_name_costs_no_photo(frames, tmp_path, capsys, command):
+    photo = tmp_path / "0.jpg"
+    photo.write_bytes(original := (frames / "0.jpg").read_bytes())
+    assert main([command, "--json", str(photo), str(frames / "1.jpg")]) == 1
+    assert "name another --json file" in capsys.readouterr().err
+    assert photo.read_bytes() == original
+
+
+def test_detect_replaces_its_own_results_and_no_photo_of_the_same_name(frames, tmp_path):
+    (tmp_path / "0.jpg").write_bytes(original := (frames / "5.jpg").read_bytes())
+    words = "--draw", str(tmp_path), "--json", str(tmp_path / "found.json")
+    for _ in range(2):
+        assert main(["detect", str(frames / "0.jpg"), *words]) == 0
+    assert (tmp_path / "0.jpg").read_bytes() == original
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["0.jpg", "0_2.jpg", "found.json"]
+
+
+@pytest.mark.parametrize("replayed_before", [False, True])
+def test_a_forced_replay_keeps_a_users_own_bag(frames, tmp_path, replayed_before):
+    if replayed_before:
+        replay(frames, tmp_path)
+        shutil.rmtree(tmp_path / "bag")
+    size = (write_bag(tmp_path / "bag", recorded(count=1)) / "bag.mcap").stat().st_size
+    assert main(["replay", str(frames), "--out", str(tmp_path), "--force"]) == 1
+    assert (tmp_path / "bag/bag.mcap").stat().st_size == size
 
 
 def test_replay_of_a_folder_writes_every_file_and_repeats_itself(frames, tmp_path):
