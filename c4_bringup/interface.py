@@ -95,7 +95,7 @@ FIELDS = {
     "eye": "The sensor's height",
     "floor_from": "The range at which the floor comes into view",
     "image_change": "0 changed or blank, 1 changed all over as noise does, 2 one of the last "
-    "four pictures, 3 the same as the last",
+    "four pictures, 3 the same as the last, 4 one of the last 32",
     "depth_change": "The same for the depth, the disparity or the right image",
     "view_motion": "A bit mask: 1 measured in this frame, 2 approaching, 4 expanding, 8 turning",
 }

@@ -16,7 +16,6 @@ from c4_follower.navigation.navigator import Navigator, Steering
 from c4_follower.navigation.safety import (
     USUAL_DELAY_S,
     SafetySettings,
-    stopping_distance,
     stopping_speed,
 )
 from c4_follower.observation import Observation
@@ -114,10 +113,6 @@ class Follower:
         """Count time without a usable frame against the time limits."""
         self._waited_s += seconds
         self._selector.add_time(seconds)
-
-    def detach_odometry(self) -> None:
-        """Keep the dead-reckoned pose, since odometry has failed, and allow for braking."""
-        self._odometer.detach(Pose(stopping_distance(self.controller.command.linear, self.safety)))
 
     def observe(self, observation: Observation) -> None:
         """Update the robot's pose, the costmap and the target from one frame."""

@@ -42,11 +42,6 @@ class Odometer:
         self._history.append((self._time_s, self.pose))
         return self.pose
 
-    def detach(self, dead_reckoned: Pose) -> None:
-        """Take one more step, and do not catch up with the odometry, which has missed some."""
-        self.pose = self.pose @ dead_reckoned
-        self._fixed_from_odom = None
-
     def pose_then(self, odom_from_base: Pose | None, seconds_ago: float) -> Pose:
         """The pose at another time: from the odometry's reading for it, or else from memory."""
         if odom_from_base and self._fixed_from_odom:

@@ -5,10 +5,10 @@ from collections import deque
 from typing import NamedTuple
 
 from c4_core.pose import Pose, wrapped
+from c4_pipeline.clocks import MAX_AGE_S
 
 KEPT_S, MAX_READINGS = 3.0, 4096
 MAX_GAP_S = 0.3  # a reading further than this from a moment says nothing about it
-MAX_LAG_S = 1.0  # a frame that seems older than this was stamped by another clock
 MAX_EXTRAPOLATION = 1.0  # in intervals between readings
 
 
@@ -53,7 +53,7 @@ class PoseHistory:
         if self._has_new_reading:
             self._has_new_reading, self._first_frame_stamp = False, stamp
         newest = self._readings[-1]
-        if -MAX_GAP_S <= newest.stamp - self._first_frame_stamp <= MAX_LAG_S:
+        if -MAX_GAP_S <= newest.stamp - self._first_frame_stamp <= MAX_AGE_S:
             return self.at(stamp)
         return newest.pose if abs(stamp - self._first_frame_stamp) <= MAX_GAP_S else None
 

@@ -85,14 +85,14 @@ class RobotState:
         pose = self._robot_pose.odom_from_base
         return pose.inverse() @ self.odometry.smooth_from_odom if pose else None
 
-    def take_scans(self, frame_delay_s: float, use_odometry: bool) -> list[ScanObservation]:
+    def take_scans(self, frame_delay_s: float) -> list[ScanObservation]:
         """The scans that the follower has not yet been given, each with its own pose."""
         observations = []
         for laser in self.lasers.values():
             if laser.used:
                 continue
             laser.used, scan = True, laser.scan
-            odom_from_base = self._pose_of(laser) if use_odometry else None
+            odom_from_base = self._pose_of(laser)
             age_s = laser.clock.delay_s + laser.clock.silence_s - frame_delay_s
             base_from_sensor = scan.base_from_sensor or Pose()
             observations.append(
@@ -106,5 +106,8 @@ class RobotState:
         if history.newest is None:
             return None
         if not (stamp and -MAX_GAP_S <= history.newest.stamp - stamp <= MAX_SCAN_LAG_S):
-            stamp = history.newest.stamp - laser.clock.delay_growth_s - laser.clock.silence_s
+            stamp = (
+                history.newest.stamp + self.odometry.clock.delay_s + self.odometry.clock.silence_s
+            )
+            stamp -= laser.clock.delay_s + laser.clock.silence_s
         return history.at(stamp)

@@ -9,7 +9,6 @@ from c4_follower.observation import DepthObservation, Observation
 from c4_follower.robot_pose import RobotPose
 from c4_follower.states import MOVING, Reason, State
 from c4_pipeline.clocks import SensorClock, Timeline
-from c4_pipeline.health.frame_interval import FrameInterval
 from c4_pipeline.health.sensors import Fault, SensorHealth
 from c4_pipeline.result import DISABLED, Decision, Result
 from c4_pipeline.robot_state import RobotState
@@ -67,7 +66,6 @@ class Supervisor:
         self._owns_cmd_vel = False  # it is enabled, and any deadman is held
         self._decided_s, self._zeros_until_s = 0.0, -math.inf  # in real time
         self._frames_without_clock = 0
-        self._last_pose = RobotPose()
 
     # The controls.
 
@@ -194,32 +192,22 @@ class Supervisor:
         self._frame_s = now_s
 
         closed_loop = self.base_listening and not self.settings.recorded_input
-        interval = FrameInterval(
-            seconds, self.decision.command, closed_loop, result.robot_pose, self._last_pose
-        )
-        self._last_pose = result.robot_pose
-        self.health.update(result.camera_check, interval)
-        if self.health.stuck_odometry.drove_unrecorded:
-            self.follower.detach_odometry()
+        self.health.update(result.camera_check, seconds, self.decision.command, closed_loop)
 
     def _observation(self, result: Result) -> Observation:
-        trusted = not self.health.stuck_odometry.use_dead_reckoning
-        robot_pose = result.robot_pose if trusted else RobotPose(None, result.robot_pose.pan)
-        depth, delay_s = None, self._camera_clock.delay_s
+        """What the follower is to be told, with any motion added that the odometry has missed."""
+        corrected, clock = self.health.stuck_odometry.corrected, self._camera_clock
+        robot_pose = RobotPose(corrected(result.robot_pose.odom_from_base), result.robot_pose.pan)
+        depth = None
         if result.scene.has_depth:
             depth = DepthObservation(result.scene.obstacles, result.camera_check.depth.repeated)
-        scans = self._robot_state.take_scans(
-            delay_s, use_odometry=robot_pose.odom_from_base is not None
-        )
+        scans = [
+            scan._replace(odom_from_base=corrected(scan.odom_from_base))
+            for scan in self._robot_state.take_scans(clock.delay_s)
+        ]
         lasers = self._robot_state.lasers.keys()
         return Observation(
-            self._camera_clock.continuous_stamp,
-            result.tracks,
-            robot_pose,
-            depth,
-            scans,
-            lasers,
-            delay_s,
+            clock.continuous_stamp, result.tracks, robot_pose, depth, scans, lasers, clock.delay_s
         )
 
     def _fault(self) -> Fault | None:

@@ -65,16 +65,18 @@ def raytrace_depth(
 
 def raytrace_scan(
     double x, double y, const double[:, ::1] ends, const unsigned char[::1] returned,
-    double range_min, double near_range, float near_stale_before, float stale_before,
+    double range_min, double near_range, float steady_s, const float[::1] stale_before,
     float free_until, float[:, :, ::1] layer,
 ):
     """Mark the cells along each ray from (x, y) as free of obstacles, and clear their marks.
 
-    No mark is cleared within `range_min`. A ray that had no return clears only stale marks.
+    No mark is cleared within `range_min`. A ray that had no return clears only marks last seen
+    before `stale_before`, whose index counts 1 for a near mark and 1 for a steadily seen one.
     """
     cdef Py_ssize_t ray, step, i, j, size = layer.shape[1]
     cdef double dx, dy, length
     cdef float cutoff
+    cdef bint steady
     with nogil:
         for ray in range(ends.shape[0]):
             dx, dy = ends[ray, 0] - x, ends[ray, 1] - y
@@ -89,7 +91,8 @@ def raytrace_scan(
                 layer[FREE_UNTIL, i, j] = free_until
                 if layer[MARKED_UNTIL, i, j] <= 0:
                     continue
-                cutoff = near_stale_before if step < near_range else stale_before
+                steady = layer[LAST_SEEN, i, j] - layer[FIRST_SEEN, i, j] >= steady_s
+                cutoff = stale_before[(step < near_range) + steady]
                 if (returned[ray] and step >= range_min) or layer[LAST_SEEN, i, j] < cutoff:
                     layer[MARKED_UNTIL, i, j] = 0
 

@@ -23,9 +23,11 @@ PERSON_RADIUS_M = 0.22
 # The robot is a circle. Its inscribed and inflated radii are its own radius plus these.
 INSCRIBED_MARGIN_M, INFLATION_M = 0.05, 0.17
 
-# Black things, and things at close range, give a laser no return. So a ray with no return clears
-# only marks that have not been seen for this long. Near the laser, the wait is longer.
-NO_RETURN_HOLD_S, NEAR_NO_RETURN_HOLD_S, NEAR_LASER_M = 5.0, 30.0, 1.5
+# Black things, and things at close range, give a laser no return. So a ray with no return clears a
+# mark only if it has not been seen for some time. That time is longer if the mark is near the
+# laser or was seen steadily, and a mark that is both is never cleared so.
+NO_RETURN_HOLDS_S = np.array([5.0, 30.0, np.inf], np.float32)
+NEAR_LASER_M, STEADY_S = 1.5, 1.0
 SCAN_MARK_HEIGHT_M = 1.0  # a laser does not measure height, so its marks count as tall
 
 # The camera's view to each side, as the tangent of its bearing. Only a share of it is relied on,
@@ -104,8 +106,8 @@ class LocalCostmap:
             rays.returned.view(np.uint8),
             rays.range_min / CELL_M,
             NEAR_LASER_M / CELL_M,
-            self._now - NEAR_NO_RETURN_HOLD_S,
-            self._now - NO_RETURN_HOLD_S,
+            STEADY_S,
+            np.float32(self._now) - NO_RETURN_HOLDS_S,
             self._now + FREE_LIFETIME_S,
             layer,
         )

@@ -81,7 +81,9 @@ class Navigator:
             del self._laser_is_blind[frame_id]
         for scan in observation.scans:
             fixed_from_base = odometer.pose_then(scan.odom_from_base, scan.age_s)
-            self._costmap.add_scan(fixed_from_base @ scan.base_from_sensor, scan.rays, people)
+            earlier = seen["position"] - scan.age_s * seen["velocity"]  # where the scan saw them
+            people_then = people + [robot.point(*position) for position in earlier.tolist()]
+            self._costmap.add_scan(fixed_from_base @ scan.base_from_sensor, scan.rays, people_then)
             self._laser_is_blind[scan.frame_id] = not len(scan.rays.ends)
         self._costmap.mark_free((robot.x, robot.y), self._safety.robot_radius + UNSEEN_MARGIN_M)
 

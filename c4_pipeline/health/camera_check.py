@@ -15,7 +15,8 @@ from c4_stereo.frame import Disparity, Frame, RightView
 from c4_stereo.ground import Ground
 
 SAMPLED_ROWS = 6
-REMEMBERED_PICTURES = 4  # a stalled driver may go round its ring of buffers
+# A stalled driver may go round its ring of buffers. A long cycle may also be a looped recording.
+SHORT_CYCLE, LONGEST_CYCLE = 4, 32
 NOISY_SHARE = 0.15  # a row is noisy if this share of its samples rose, and as many fell
 
 
@@ -26,6 +27,7 @@ class Change(IntEnum):
     NOISE = 1  # it differs all over, as a real sensor's pictures always do
     CYCLED = 2  # it is one of the last few, though not the very last
     IDENTICAL = 3
+    LONG_CYCLE = 4  # it was seen before those
 
     @property
     def repeated(self) -> bool:
@@ -51,26 +53,27 @@ class ChangeDetector:
     """Compares each picture of one stream with the last few."""
 
     def __init__(self) -> None:
-        self._samples: deque[bytes] = deque(maxlen=REMEMBERED_PICTURES)
+        self._hashes: deque[int] = deque(maxlen=LONGEST_CYCLE)  # newest first
         self._last: Array | None = None
+        self._last_sample = b""
 
     def update(self, picture: Array, test_noise: bool = True) -> Change:
         """Classify the next picture. `NOISE` costs time, and is found only with `test_noise`."""
         spacing = max(len(picture) // SAMPLED_ROWS, 1)
         rows = picture[spacing // 2 :: spacing]
-        sample, last, self._last = rows.tobytes(), self._last, picture
+        last, last_sample = self._last, self._last_sample
+        self._last, self._last_sample = picture, rows.tobytes()
 
-        if sample not in self._samples:
-            noise = test_noise and self._samples and _differs_all_over(rows, self._samples[-1])
-            self._samples.append(sample)
-            return Change.NOISE if noise else Change.NOT_REPEATED
-        same_rows = sample == self._samples[-1]
-        if not same_rows:
-            self._samples.append(sample)
-        if (_bits(rows) == _bits(rows[:, :1])).all():
+        if self._last_sample != last_sample:
+            key = hash(self._last_sample)
+            frames_back = self._hashes.index(key) if key in self._hashes else None
+            self._hashes.appendleft(key)
+            if frames_back is None or _is_blank(rows):
+                noise = test_noise and _differs_all_over(rows, last_sample)
+                return Change.NOISE if noise else Change.NOT_REPEATED
+            return Change.CYCLED if frames_back < SHORT_CYCLE else Change.LONG_CYCLE
+        if _is_blank(rows):
             return Change.NOT_REPEATED
-        if not same_rows:
-            return Change.CYCLED
         # A small movement in a noise-free picture can miss the sampled rows.
         identical = last is not None and np.array_equal(_bits(picture), _bits(last))
         return Change.IDENTICAL if identical else Change.NOT_REPEATED
@@ -118,6 +121,10 @@ def _differs_all_over(rows: Array, last_sample: bytes) -> bool:
     row, last_row = rows[-1], np.frombuffer(last_sample, rows.dtype).reshape(rows.shape)[-1]
     risen, fallen = np.count_nonzero(row > last_row), np.count_nonzero(row < last_row)
     return bool(min(risen, fallen) > NOISY_SHARE * row.size)
+
+
+def _is_blank(rows: Array) -> bool:
+    return bool((_bits(rows) == _bits(rows[:, :1])).all())
 
 
 def _bits(pixels: Array) -> Array:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from c4_core.command import Command
 from c4_follower.navigation.safety import SafetySettings
 from c4_follower.states import Reason
 from c4_pipeline.clocks import SensorClock, Timeline
@@ -19,6 +20,7 @@ SILENT_PERIODS, SHORTEST_TIMEOUT_S, LONGEST_TIMEOUT_S = 3.0, 0.5, 1.5
 # Scans tolerate more delay than odometry, since each is placed where it was taken.
 ODOMETRY_LATE_S, SCAN_LATE_S = 0.5, 2.0
 JUMP_FAULT_S = 1.0
+ODOMETRY_PERIODS = 1.5  # a movement shows within so many, which allows for jitter
 
 
 class Fault(NamedTuple):
@@ -43,7 +45,7 @@ class SensorHealth:
             robot_state,
         )
         self._image, self._depth = FreezeMonitor(), FreezeMonitor()
-        self.stuck_odometry = StuckOdometryMonitor()
+        self.stuck_odometry = StuckOdometryMonitor(safety)
         self._last_jump_s = robot_state.odometry.jumped_at_s
 
     @property
@@ -56,16 +58,32 @@ class SensorHealth:
         noise = self._image.learning_noise or self._depth.learning_noise
         return RequestedChecks(noise, self.stuck_odometry.wants_view_motion)
 
-    def update(self, check: CameraCheck, interval: FrameInterval) -> None:
-        """Compare one frame's findings, and any new scan, with how the robot was driving."""
-        self._image.update(check.image, interval)
-        self._depth.update(check.depth, interval)
-        for laser in self._robot_state.lasers.values():
-            laser.freeze.update(None if laser.used else np.asarray(laser.scan.ranges), interval)
+    def update(
+        self, check: CameraCheck, seconds: float, command: Command, closed_loop: bool
+    ) -> None:
+        """Compare a frame's findings and any new scan with the last `seconds` of `command`."""
+        odometry, pan = self._robot_state.odometry, self._robot_state.pan.newest
+        newest, lag_s = odometry.history.newest, 0.0
+        if newest:
+            lag_s = odometry.clock.delay_s + ODOMETRY_PERIODS * odometry.update_period_s
+        interval = FrameInterval(
+            seconds,
+            command,
+            closed_loop,
+            newest.pose if newest else None,
+            lag_s,
+            pan.pose.yaw if pan else 0.0,
+        )
 
-        odometry = self._robot_state.odometry
         jumped, self._last_jump_s = odometry.jumped_at_s > self._last_jump_s, odometry.jumped_at_s
-        self.stuck_odometry.update(check.view_motion, interval, odometry.clock, jumped)
+        delay_s = self._camera_clock.delay_s
+        self.stuck_odometry.update(check.view_motion, interval, delay_s, jumped)
+        stopped_dead = self.stuck_odometry.stopped_dead
+        self._image.update(check.image, interval, delay_s, stopped_dead)
+        self._depth.update(check.depth, interval, delay_s, stopped_dead)
+        for laser in self._robot_state.lasers.values():
+            new_ranges = None if laser.used else np.asarray(laser.scan.ranges)
+            laser.freeze.update(new_ranges, interval, laser.clock.delay_s + laser.clock.period_s)
 
     def fault(self) -> Fault | None:
         fault = self._camera_fault() or self._odometry_fault()

@@ -1,124 +1,151 @@
 """Finds odometry that stands still while the camera shows that the base is driving."""
 
+from typing import NamedTuple
+
 from c4_core.pose import Pose
-from c4_follower.robot_pose import RobotPose
-from c4_pipeline.clocks import SensorClock
-from c4_pipeline.health.ego_motion import ViewMotion
+from c4_follower.navigation.safety import SafetySettings, stopping_distance
+from c4_pipeline.health.ego_motion import INTERVAL_S, ViewMotion
 from c4_pipeline.health.frame_interval import FrameInterval
 
-STILL_M, STILL_ANGLE = 0.005, 0.005  # over one measurement of the view's motion
-STILL_SPEED = 0.03  # m/s
+# Odometry stands still while it stays this near one pose, which allows for a filter's jitter.
+STILL_M, STILL_ANGLE = 0.02, 0.015
+STILL_S = 0.1  # for this long, before the view's motion is worth measuring
 # A turn makes an oblique wall approach, but it takes a large one to make the view expand.
 MAX_TURN_FOR_EXPANSION = 0.1
-MISMATCH_S = 0.31  # just over the most that one measurement counts for
-MISMATCH_DECAY = 0.2  # of its time, taken off by a measurement that finds no motion
-SHORTEST_WINDOW_S, LONGEST_WINDOW_S = 0.1, 0.3  # that one measurement counts for
-ODOMETRY_PERIODS = 2.5  # slow odometry stands still between its readings
-MOVING_AGAIN_M, MOVING_AGAIN_ANGLE = 0.02, 0.02
-# No base stops from this speed between two frames. If the odometry does, the pose is dead-reckoned
-# until the view has had time to show whether the base is still moving.
-SUDDEN_STOP_SPEED, DEAD_RECKON_S = 0.25, 0.7
+SIGHTINGS, SIGHTING_LIFETIME_S = 2, 1.0  # of motion in the view, for a fault
+# No base stops dead from this speed. If the odometry does, the pose is dead-reckoned until the
+# view has had this long to show whether the base is still moving.
+SUDDEN_STOP_SPEED, DEAD_RECKON_S = 0.25, 1.0
+SHORTEST_INTERVAL_S = 0.01
+LOST_DISTANCE_M = 0.15  # odometry that resumes further than this behind has lost counts
+
+
+class _Sighting(NamedTuple):
+    """One measurement in which the view moved as it was commanded to."""
+
+    still_s: float  # for how long the odometry had stood still by then
+    start: Pose  # the odometry's pose when the measurement began
+    max_turn: float  # a larger turn since then would explain it
 
 
 class StuckOdometryMonitor:
-    """Detects a constant odometry pose while the view shows motion.
+    """Detects a constant odometry pose while the view shows motion, and makes up for the loss.
 
-    A base that ignores its commands is no fault, since the view then stands still too.
-    Once the robot has stopped, stuck odometry looks like good odometry. So the fault lasts until
-    the odometry changes, or until `reset`.
+    A base that ignores its commands is no fault, since the view then stands still too. Once the
+    robot has stopped, stuck odometry looks like good odometry. So the fault lasts until the
+    odometry changes, or until `reset`.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, safety: SafetySettings) -> None:
+        self._safety = safety
         self.stuck = False
-        self.drove_unrecorded = False  # this frame has shown that the robot drove unrecorded
+        self.stopped_dead = False  # from speed, and the view has yet to confirm it
         self.wants_view_motion = False  # measuring it costs time, so it is done on request
-        self._last: Pose | None = None
-        self._last_speed = self._dead_reckon_left_s = 0.0
-        self._stuck_turning = False
-        # Since the view's motion was last measured:
-        self._window_start = RobotPose()
-        self._window_s, self._advanced, self._turned = 0.0, False, False
-        self._mismatch_s = 0.0
+        self._anchor: Pose | None = None  # near which the odometry has stayed for `_still_s`
+        self._still_s = self._speed = 0.0
+        self._commanded = Pose()  # the motion that was commanded during that time
+        self._lost = Pose()  # the motion that it missed earlier, as a shift of its frame
+        self._sightings: list[_Sighting] = []
+        self._window_start, self._window_pan = Pose(), 0.0  # of the present measurement
 
-    @property
-    def use_dead_reckoning(self) -> bool:
-        """Whether the robot's pose had better be dead-reckoned from its commands."""
-        return self.stuck or self._dead_reckon_left_s > 0 or self._mismatch_s > 0
+    def corrected(self, odom_from_base: Pose | None) -> Pose | None:
+        """An odometry pose, with the motion added that the odometry has missed or may have."""
+        if odom_from_base is None:
+            return None
+        pose = self._lost @ odom_from_base
+        return pose @ self._commanded if self._suspect else pose
 
     def reset(self) -> None:
-        self.stuck, self._mismatch_s, self._dead_reckon_left_s = False, 0.0, 0.0
+        """Trust the odometry again, from where the robot is reckoned to be."""
+        if self.stuck and self._anchor:
+            self._keep(self._commanded, self._anchor)
+        self._start_anchor(None)
 
     def update(
-        self, view: ViewMotion, interval: FrameInterval, clock: SensorClock, jumped: bool
+        self, view: ViewMotion, interval: FrameInterval, camera_delay_s: float, jumped: bool
     ) -> None:
         """Take in one frame. `jumped` is true if the odometry has jumped since the last."""
-        self.drove_unrecorded = jumped and self.use_dead_reckoning and not self.stuck
-        pose = interval.robot_pose.odom_from_base
-        if jumped or (self.stuck and pose and self._moved_again(pose)):
-            self.reset()
+        pose, anchor = interval.odometry, self._anchor
+        if pose is None or anchor is None or not (interval.closed_loop or self.stuck):
+            self._start_anchor(pose)
+            return
+        if jumped or self._has_moved(anchor, pose):
+            self._end_standstill(anchor, pose, interval)
+            return
         if self.stuck:
             return
-        if pose is None or not interval.closed_loop:
-            self.reset()
-            self._last, self.wants_view_motion = None, False
-            return
 
-        standing = self._note_speed(pose, interval)
-        if not (standing and interval.driving):
-            self._mismatch_s = 0.0
-        if not self.wants_view_motion:  # the first frame of a measurement is yet to come
-            self._start_window(interval.robot_pose)
-        self.wants_view_motion = standing and interval.driving
-        self._window_s += interval.seconds
-        self._advanced |= interval.advancing
-        self._turned |= interval.turning
+        self._still_s += interval.seconds
+        command, seconds = interval.command, interval.seconds
+        # A gyroscope may keep the yaw going, so a turn is added only if that stands still too.
+        turn = command.angular * seconds if anchor.angle_to(pose) < STILL_ANGLE else 0.0
+        self._commanded = self._commanded @ Pose(command.linear * seconds, 0, turn)
+        overdue_s = self._still_s - interval.odometry_lag_s
+        self.stopped_dead = self._speed > SUDDEN_STOP_SPEED and 0 < overdue_s < DEAD_RECKON_S
 
-        if ViewMotion.MEASURED in view and self.wants_view_motion:
-            window_s = min(self._window_s, LONGEST_WINDOW_S)
-            if window_s > SHORTEST_WINDOW_S and self._mismatch(view, interval.robot_pose):
-                self._mismatch_s += window_s
-            else:
-                self._mismatch_s = max(self._mismatch_s - MISMATCH_DECAY * window_s, 0.0)
-            threshold_s = max(MISMATCH_S, ODOMETRY_PERIODS * clock.period_s) + clock.delay_s
-            if self._mismatch_s > threshold_s:
-                self.stuck, self.drove_unrecorded, self.wants_view_motion = True, True, False
-            self._start_window(interval.robot_pose)
+        if not self.wants_view_motion or ViewMotion.MEASURED in view:
+            if self.wants_view_motion and self._still_s > camera_delay_s + INTERVAL_S:
+                self._note_sighting(view, interval)
+            self._window_start, self._window_pan = pose, interval.pan
+        self.wants_view_motion = self._still_s > STILL_S and (interval.driving or self._suspect)
+        if self._sightings:
+            self._judge(pose, interval)
 
-    def _note_speed(self, pose: Pose, interval: FrameInterval) -> bool:
-        """Return whether the odometry's position stands still, and note a sudden stop."""
-        last, self._last = self._last, pose
-        if last is None or interval.seconds <= 0:
-            return False
-        speed = last.distance_to(pose) / interval.seconds
-        if speed > STILL_SPEED:
-            self._dead_reckon_left_s, self._last_speed = 0.0, speed
-            return False
-        if min(self._last_speed, interval.command.linear) > SUDDEN_STOP_SPEED:
-            self._dead_reckon_left_s = DEAD_RECKON_S + interval.seconds
-        self._dead_reckon_left_s -= interval.seconds
-        self._last_speed = 0.0
-        return True
+    @property
+    def _suspect(self) -> bool:
+        return self.stuck or self.stopped_dead or bool(self._sightings)
 
-    def _start_window(self, robot_pose: RobotPose) -> None:
-        self._window_start = robot_pose
-        self._window_s, self._advanced, self._turned = 0.0, False, False
-
-    def _mismatch(self, view: ViewMotion, robot_pose: RobotPose) -> bool:
-        """Whether the view moved as it was commanded to, and the odometry did not."""
-        start, end = self._window_start.odom_from_base, robot_pose.odom_from_base
-        if not (start and end) or start.distance_to(end) > STILL_M:
-            return False
-        panned = abs((robot_pose.pan or 0.0) - (self._window_start.pan or 0.0))
-        camera_turn = start.angle_to(end) + panned
-        approaching = ViewMotion.APPROACHING in view and camera_turn < STILL_ANGLE
-        expanding = ViewMotion.EXPANDING in view and camera_turn < MAX_TURN_FOR_EXPANSION
-        self._stuck_turning = (
-            self._turned and ViewMotion.TURNING in view and camera_turn < STILL_ANGLE
+    def _has_moved(self, anchor: Pose, pose: Pose) -> bool:
+        if anchor.distance_to(pose) > STILL_M:
+            return True
+        return self.stuck and any(
+            sighting.max_turn <= STILL_ANGLE < sighting.start.angle_to(pose)
+            for sighting in self._sightings
         )
-        return self._stuck_turning or (self._advanced and (approaching or expanding))
 
-    def _moved_again(self, pose: Pose) -> bool:
-        """Whether the stuck part has changed. A gyroscope may turn the yaw on by itself."""
-        start = self._last or pose
-        turned = self._stuck_turning and start.angle_to(pose) > MOVING_AGAIN_ANGLE
-        return turned or start.distance_to(pose) > MOVING_AGAIN_M
+    def _end_standstill(self, anchor: Pose, pose: Pose, interval: FrameInterval) -> None:
+        """The odometry has changed. Keep any commanded motion that it has not caught up with."""
+        distance = anchor.distance_to(pose)
+        behind_m = self._commanded.x - distance - self._speed * interval.odometry_lag_s
+        if self._suspect and (self.stuck or behind_m > LOST_DISTANCE_M):
+            self._keep(Pose(max(self._commanded.x - distance, 0), 0, self._commanded.yaw), pose)
+        speed = distance / max(self._still_s + interval.seconds, SHORTEST_INTERVAL_S)
+        self._start_anchor(pose)
+        self._speed = min(speed, interval.command.linear)
+
+    def _start_anchor(self, pose: Pose | None) -> None:
+        self._anchor, self._still_s, self._speed, self._commanded = pose, 0.0, 0.0, Pose()
+        self.stuck = self.stopped_dead = self.wants_view_motion = False
+        self._sightings = []
+
+    def _keep(self, motion: Pose, at: Pose) -> None:
+        self._lost = self._lost @ at @ motion @ at.inverse()
+
+    def _note_sighting(self, view: ViewMotion, interval: FrameInterval) -> None:
+        """Record a measurement, unless the commands or the pan joint rule it out."""
+        advancing = interval.advancing or self.stopped_dead
+        if ViewMotion.EXPANDING in view and advancing:
+            max_turn = MAX_TURN_FOR_EXPANSION
+        elif (ViewMotion.APPROACHING in view and advancing) or (
+            ViewMotion.TURNING in view and interval.turning
+        ):
+            max_turn = STILL_ANGLE
+        else:
+            return
+        if abs(interval.pan - self._window_pan) < max_turn:
+            self._sightings.append(_Sighting(self._still_s, self._window_start, max_turn))
+
+    def _judge(self, pose: Pose, interval: FrameInterval) -> None:
+        """It is stuck once enough sightings stand, and it has had time to report the first."""
+        oldest_s = self._still_s - SIGHTING_LIFETIME_S - interval.odometry_lag_s
+        self._sightings = [
+            sighting
+            for sighting in self._sightings
+            if sighting.still_s > oldest_s and sighting.start.angle_to(pose) < sighting.max_turn
+        ]
+        if len(self._sightings) < SIGHTINGS:
+            return
+        if self._still_s > self._sightings[0].still_s + interval.odometry_lag_s:
+            self.stuck, self.wants_view_motion = True, False
+            braking_m = stopping_distance(interval.command.linear, self._safety)
+            self._commanded = self._commanded @ Pose(braking_m)

@@ -25,11 +25,12 @@ def raytrace_depth(x, y, ends, tops, sensor_heights, blind_ranges, free_until, l
                 layer[MARKED_UNTIL][cell] = 0
 
 
-def raytrace_scan(x, y, ends, returned, range_min, near, near_stale, stale, free_until, layer):
+def raytrace_scan(x, y, ends, returned, range_min, near, steady_s, stale, free_until, layer):
     for end, came_back in zip(ends, returned, strict=True):
         for step, cell in cells_along(x, y, end, layer.shape[1]):
             layer[FREE_UNTIL][cell] = free_until
-            is_stale = layer[LAST_SEEN][cell] < (near_stale if step < near else stale)
+            steady = layer[LAST_SEEN][cell] - layer[FIRST_SEEN][cell] >= steady_s
+            is_stale = layer[LAST_SEEN][cell] < stale[int(step < near) + int(steady)]
             if is_stale or (came_back and step >= range_min):
                 layer[MARKED_UNTIL][cell] = 0
 

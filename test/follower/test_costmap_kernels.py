@@ -46,7 +46,8 @@ def test_raytrace_depth(rng):
 @given(rngs)
 def test_raytrace_scan(rng):
     rays = random_rays(rng)[0], rng.integers(0, 2, 9, np.uint8)
-    check_twin("raytrace_scan", rng, *rng.uniform(5, 25, 2), *rays, 3.0, 8.0, 0.5, 1.5, 11.0)
+    holds = 3.0, 8.0, 0.5, np.array([1.5, 0.5, -np.inf], np.float32)
+    check_twin("raytrace_scan", rng, *rng.uniform(5, 25, 2), *rays, *holds, 11.0)
 
 
 @given(rngs)

@@ -43,15 +43,15 @@ def test_a_laser_that_sweeps_over_a_drop_proves_no_floor():
 @pytest.mark.parametrize("no_return", [np.inf, 12.0, 13.0, 0.0, np.nan])
 def test_no_return_does_not_clear_what_was_seen_lately(no_return):
     stand = Stand()
-    assert stand.show(AHEAD, ranges=post_at(0.48, 8)).reason is Reason.OBSTACLE
-    assert stand.show(AHEAD, 20, ranges=post_at(no_return, 8)).reason is Reason.OBSTACLE
+    assert stand.show(AHEAD, 2, ranges=post_at(0.48, 8)).reason is Reason.OBSTACLE
+    assert stand.show(AHEAD, 40, ranges=post_at(no_return, 8)).reason is Reason.OBSTACLE
     assert stand.show(AHEAD, 0.2, ranges=8.0).state is State.FOLLOWING
 
 
-def test_no_return_clears_in_the_end_and_is_free_where_nothing_was_seen():
+def test_no_return_clears_a_fleeting_mark_in_the_end_and_is_free_where_nothing_was_seen():
     stand = Stand()
     assert stand.show(AHEAD, obstacles=None, ranges=np.inf).command.linear > 0.5
-    assert stand.show(AHEAD, obstacles=None, ranges=post_at(0.48)).state is State.BLOCKED
+    assert stand.show(AHEAD, 0.5, obstacles=None, ranges=post_at(0.48)).state is State.BLOCKED
     assert stand.show(AHEAD, 31, obstacles=None, ranges=np.inf).state is State.FOLLOWING
 
 
