@@ -60,8 +60,17 @@ def test_a_camera_that_was_frozen_before_the_enable_moves_the_robot_only_briefly
     assert loop.decision.reason is Reason.IMAGE_FROZEN
 
 
-def test_a_camera_that_freezes_together_with_its_odometry_is_a_fault():
+def test_a_long_cycle_of_pictures_is_a_fault():
     loop = under_way()
+    loop.send_frame = repeating("image", "depth", ring=8)
+    loop.run(8 / 15)
+    assert loop.time_to_fault() <= 0.5
+    assert loop.decision.reason is Reason.IMAGE_FROZEN
+
+
+@pytest.mark.parametrize("noisy", [True, False])
+def test_a_camera_that_freezes_together_with_its_odometry_is_a_fault(noisy):
+    loop = under_way(noisy=noisy)
     pose = loop.world.robot.pose
     loop.send_frame, loop.send_odometry = repeating("image", "depth"), lambda odom: (odom[0], pose)
     assert loop.time_to_fault() <= 0.5

@@ -73,6 +73,45 @@ def test_no_fault_of_the_odometry_takes_it_over_a_drop_that_it_has_seen(fault, b
     assert loop.world.robot.pose.x < 5 - 0.25
 
 
+def jittery():
+    rng = np.random.default_rng(0)
+    return lambda odom: (odom[0], odom[1] @ Pose(*rng.normal(0, 0.002, 3)))
+
+
+def held(count):
+    """A driver that measures once in `count` readings, and sends that pose with fresh stamps."""
+    slow, poses = every(count), []
+    return lambda odom: (poses.extend([odom[1]] if slow(odom) else []), (odom[0], poses[-1]))[1]
+
+
+@pytest.mark.parametrize(
+    "driver",
+    [lambda: every(7), lambda: delayed(lambda: 0.4), jittery],
+    ids=["2 Hz", "late", "jittery"],
+)
+def test_poor_odometry_that_sticks_does_not_take_it_over_a_drop(driver):
+    loop, send = ClosedLoop(walking(0.9, drop_x=5.0)), driver()
+    loop.send_odometry = send
+    assert State.FAULT not in states(loop.run(9, until=lambda _: loop.world.robot.pose.x > 3.6))
+    stuck = loop.world.robot.pose
+    loop.send_odometry = lambda odom: send((odom[0], stuck))
+    loop.run(4)
+    assert loop.decision.reason is Reason.ODOMETRY_STUCK
+    assert loop.world.robot.pose.x < 5 - 0.25
+
+
+def test_a_jump_that_a_filter_spreads_over_several_readings_is_a_fault():
+    loop = ClosedLoop(walking(0.9, drop_x=5.0))
+    loop.run(9)
+    start_s = loop.time_s
+    loop.send_odometry = lambda odom: (
+        odom[0],
+        Pose(-min((loop.time_s - start_s) / 0.5, 1)) @ odom[1],
+    )
+    assert Reason.ODOMETRY_JUMP in {step.decision.reason for step in loop.run(3)}
+    assert loop.world.robot.pose.x < 5 - 0.25
+
+
 @pytest.mark.parametrize("options", [{}, {"plain_walls": True}, {"pan": True}])
 @pytest.mark.parametrize("stops_at_s", [0, 3])
 def test_a_base_that_ignores_its_commands_among_walkers_is_no_fault(options, stops_at_s):
@@ -134,8 +173,9 @@ def test_odometry_that_comes_later_and_later_is_a_fault():
         lambda: delayed(lambda: 0.4),
         lambda: lambda odom: (odom[0] - 1e6, odom[1]),
         lambda: lambda odom: (0.0, odom[1]),
+        lambda: held(4),
     ],
-    ids=["5 Hz", "2 Hz", "late", "another clock", "no stamps"],
+    ids=["5 Hz", "2 Hz", "late", "another clock", "no stamps", "held"],
 )
 def test_slow_or_oddly_stamped_odometry_is_no_fault(driver):
     loop = ClosedLoop(walking())
