@@ -33,6 +33,8 @@ class Decision:
 
 
 DISABLED, _UNCHECKED, _NO_MOTION = Decision(), CameraCheck(), RobotPose()
+# Every result starts with these same empty parts, which saves making them for each frame.
+_NO_SCENE, _NO_DETECTIONS, _NO_TRACKS = Scene(), rows(DETECTION), rows(TRACK)
 
 
 @dataclass
@@ -43,11 +45,11 @@ class Result:
     frame: Frame | None = None  # the pixels do not reach a separate tracker or follower node
     frame_id: str = ""  # the camera's
     external_boxes: Array | None = None  # (N, 5) from another detector, in place of ours
-    scene: Scene = field(default_factory=Scene)
-    detections: Array = field(default_factory=lambda: rows(DETECTION))
+    scene: Scene = field(default_factory=lambda: _NO_SCENE)
+    detections: Array = field(default_factory=lambda: _NO_DETECTIONS)
     camera_check: CameraCheck = _UNCHECKED
     robot_pose: RobotPose = _NO_MOTION
-    tracks: Array = field(default_factory=lambda: rows(TRACK))
+    tracks: Array = field(default_factory=lambda: _NO_TRACKS)
     decision: Decision = DISABLED
     stage_seconds: dict[str, float] = field(default_factory=dict)  # of the stages that have run
 

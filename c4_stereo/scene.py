@@ -34,7 +34,7 @@ class SearchArea(Enum):
     WHOLE_FRAME = auto()  # there is no depth, or it has shown no floor
 
 
-@dataclass
+@dataclass(frozen=True)
 class Scene:
     """What depth shows in one frame. The defaults describe a camera that has no depth."""
 

@@ -124,7 +124,8 @@ def _differs_all_over(rows: Array, last_sample: bytes) -> bool:
 
 
 def _is_blank(rows: Array) -> bool:
-    return bool((_bits(rows) == _bits(rows[:, :1])).all())
+    """Whether each row is one pixel over and over. Comparing bytes settles it at the first row."""
+    return all(row.tobytes() == row[:1].tobytes() * len(row) for row in rows)
 
 
 def _bits(pixels: Array) -> Array:
