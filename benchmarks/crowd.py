@@ -19,9 +19,13 @@ from c4_stereo.camera import Camera
 from c4_stereo.frame import Frame
 from c4_stereo.hypotheses import standing_boxes
 from c4_stereo.scene import SceneFinder, SceneSettings
+from c4_tools.bench.stages import metered
+
+TIMED_STAGES = "track", "identity", "control"
 
 
-def main(peer_file: str) -> None:
+def main(peer_file: str, spent: dict[str, float]) -> None:
+    """`spent` gathers the seconds of each stage as it runs."""
     configure_libraries()
     rng, peer = np.random.default_rng(0), Detector.load(peer_file)
     renderer = Renderer(rng)
@@ -47,12 +51,15 @@ def main(peer_file: str) -> None:
             start = time.perf_counter()
             peer.detect(image)  # which also leaves the caches as cold as a real frame would
             middle = time.perf_counter()
+            spent.clear()
             pipeline.run(result)
-            times.append((middle - start, time.perf_counter() - middle))
+            whole_s = time.perf_counter() - middle
+            times.append((middle - start, sum(spent[name] for name in TIMED_STAGES), whole_s))
         assert (len(result.tracks), result.state) == (count, State.FOLLOWING)
-        f, ours = 1000 * np.median(times, axis=0)
-        print(f"{count:3} people: {ours:.2f} ms, {ours / f:.3f} F")
+        f, ours, whole = 1000 * np.median(times, axis=0)
+        print(f"{count:3} people: {ours:.2f} ms, {ours / f:.3f} F; supervised, {whole / f:.3f} F")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    with metered() as stage_seconds:
+        main(sys.argv[1], stage_seconds)

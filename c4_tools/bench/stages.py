@@ -77,7 +77,7 @@ def time_stages(case: Case, model: str, samples: int) -> list[Timing]:
     calls |= {name: partial(_detect, Detector.load(name)) for name in ("c4", "hhm")}
     for label, call in calls.items():
         each_frame = []
-        with _metered() as spent:
+        with metered() as spent:
             for frame in case.stream(samples):
                 call(frame)
                 each_frame.append(spent.copy())
@@ -103,12 +103,12 @@ def _seconds(call: Callable[[Any], object], argument: object) -> float:
 
 
 @contextmanager
-def _metered() -> Iterator[dict[str, float]]:
+def metered() -> Iterator[dict[str, float]]:
     """Wrap the calls in `STAGES`, so that each adds its own seconds to the yielded dictionary."""
     spent: dict[str, float] = defaultdict(float)
     inner = [0.0]
 
-    def metered(stage: str, call: Callable[..., Any]) -> Callable[..., Any]:
+    def timed(stage: str, call: Callable[..., Any]) -> Callable[..., Any]:
         def wrapper(*arguments: Any, **options: Any) -> Any:
             inner.append(0.0)
             started = time.perf_counter()
@@ -126,5 +126,5 @@ def _metered() -> Iterator[dict[str, float]]:
             owner_name, _, name = qualified.rpartition(".")
             owner = pkgutil.resolve_name(f"{module}:{owner_name}")
             undo.callback(setattr, owner, name, getattr(owner, name))
-            setattr(owner, name, metered(stage, getattr(owner, name)))
+            setattr(owner, name, timed(stage, getattr(owner, name)))
         yield spent
