@@ -17,7 +17,7 @@ SIGHTINGS, SIGHTING_LIFETIME_S = 2, 1.0  # of motion in the view, for a fault
 # view has had this long to show whether the base is still moving.
 SUDDEN_STOP_SPEED, DEAD_RECKON_S = 0.25, 1.0
 SHORTEST_INTERVAL_S = 0.01
-LOST_DISTANCE_M = 0.15  # odometry that resumes further than this behind has lost counts
+LOST_DISTANCE_M = 0.15  # odometry that is further than this behind the commands has lost counts
 
 
 class _Sighting(NamedTuple):
@@ -53,7 +53,10 @@ class StuckOdometryMonitor:
         if odom_from_base is None:
             return None
         pose = self._lost @ odom_from_base
-        return pose @ self._commanded if self._suspect else pose
+        # At an ordinary start the view may move first, so sightings alone need some distance too.
+        behind = bool(self._sightings) and self._commanded.x > LOST_DISTANCE_M
+        missed = self.stuck or self.stopped_dead or behind
+        return pose @ self._commanded if missed else pose
 
     def reset(self) -> None:
         """Trust the odometry again, from where the robot is reckoned to be."""
